@@ -1,0 +1,87 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { API_ENDPOINT, BASTION_ADDRESS, HUB_ADDRESS, REGISTRY_ENDPOINT } from '../addresses.js';
+import { REGISTRY_MOUNT } from '../build/images.js';
+import type { SharedBuilds } from '../build/shared.js';
+import type { Files } from '../host/files.js';
+import { waitFor } from '../host/waiting.js';
+import type { Machine } from '../machine/machine.js';
+import type { Bind } from '../machine/spec.js';
+import type { LabNode, Layout } from './layout.js';
+import { connectHub } from './network.js';
+import { systemFiles } from './system.js';
+
+export const DOOR_SOCKET = '/srv/door/ssh.sock';
+
+const SERVICES: Record<string, string> = {
+  balancer: '/usr/sbin/haproxy -db -f /etc/haproxy/lab.cfg',
+  packages: '/usr/bin/busybox httpd -f -h /srv/packages',
+  registry: `/usr/bin/docker-registry serve ${REGISTRY_MOUNT}/config.yml`,
+};
+
+/** The folder through which the door, outside the cluster's network, reaches the hub. */
+export function doorBind(layout: Layout): Bind {
+  return { source: join(layout.folder, 'door'), destination: '/srv/door', writable: true };
+}
+
+function balancerConfig(nodes: LabNode[]): string {
+  const controlPlanes = nodes.filter(({ role }) => role === 'control-plane');
+  return `global
+  maxconn 2000
+  nbthread 1
+defaults
+  mode tcp
+  timeout connect 5s
+  timeout client 24h
+  timeout server 24h
+listen bastion
+  bind ${DOOR_SOCKET}
+  server bastion ${BASTION_ADDRESS}:22
+listen api
+  bind ${API_ENDPOINT}
+  option redispatch 1
+  option httpchk GET /readyz
+  timeout check 5s
+  default-server check check-ssl verify none inter 1s fall 2 rise 1
+${controlPlanes.map(({ name, address }) => `  server ${name} ${address}:6443\n`).join('')}`;
+}
+
+function unitFiles(): Files {
+  const files: Files = {
+    'etc/systemd/system/multi-user.target.d/lab.conf': `[Unit]\n${Object.keys(SERVICES)
+      .map((name) => `Wants=${name}.service\n`)
+      .join('')}`,
+    // The hub has no host keys, and is not reached over SSH.
+    'etc/ssh/sshd_not_to_be_run': '',
+  };
+  for (const [name, command] of Object.entries(SERVICES)) {
+    files[`etc/systemd/system/${name}.service`] =
+      `[Unit]\nStartLimitIntervalSec=0\n[Service]\nExecStart=${command}\nRestart=on-failure\n`;
+  }
+  return files;
+}
+
+export async function startHub(layout: Layout, builds: SharedBuilds, nodes: LabNode[]): Promise<void> {
+  const { hub } = layout;
+  const door = doorBind(layout);
+  await mkdir(door.source);
+  const binds = [
+    door,
+    { source: builds.registry, destination: REGISTRY_MOUNT },
+    { source: builds.packages, destination: '/srv/packages' },
+  ];
+  await hub.install(
+    { hostname: 'hub', layers: [builds.rootfs], binds },
+    { ...systemFiles('hub', HUB_ADDRESS), ...unitFiles(), 'etc/haproxy/lab.cfg': balancerConfig(nodes) },
+  );
+  await hub.powerOn(() => connectHub(hub, nodes));
+}
+
+export async function waitForRegistry(hub: Machine): Promise<void> {
+  await waitFor('the registry', 60, () => hub.run(['curl', '-fsS', '-m', '5', `http://${REGISTRY_ENDPOINT}/v2/`]));
+}
+
+export async function waitForHub(hub: Machine): Promise<void> {
+  await hub.waitForUnits(...Object.keys(SERVICES));
+  await waitForRegistry(hub);
+}

@@ -1,0 +1,144 @@
+import { BASTION_ADDRESS } from '../addresses.js';
+import { LabError } from '../errors.js';
+import type { ExecOptions, ExecResult } from '../host/process.js';
+import type { Machine } from '../machine/machine.js';
+import { waitForRegistry } from './hub.js';
+import { Kubectl } from './kubectl.js';
+import { type ClusterRecord, FIRST_CONTROL_PLANE, type LabNode, type Layout } from './layout.js';
+import { bootNode } from './node.js';
+import { SSH_USER } from './ssh.js';
+import { type WebWatch, watchWeb } from './web-client.js';
+
+export interface FleetEntry {
+  name: string;
+  hosts: string[];
+  ssh: { user: string; identityFile: string; jump: string; knownHostsFile: string };
+}
+
+/** A running cluster. Nothing here goes over SSH, so all of it works while SSH is cut. */
+export class LabCluster {
+  readonly name: string;
+  readonly nodes: LabNode[];
+  private readonly client: Kubectl;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly record: ClusterRecord,
+  ) {
+    this.name = layout.name;
+    this.nodes = record.nodes;
+    this.client = new Kubectl(layout, record.kubectl);
+  }
+
+  fleetEntry(): FleetEntry {
+    const { identityFile, knownHostsFile } = this.layout;
+    const jump = `${SSH_USER}@127.0.0.1:${this.record.bastionPort}`;
+    return {
+      name: this.name,
+      hosts: [FIRST_CONTROL_PLANE.address],
+      ssh: { user: SSH_USER, identityFile, jump, knownHostsFile },
+    };
+  }
+
+  /** Runs a program on a node as root. A non-zero exit status is a result, not an error. */
+  async exec(node: string, argv: readonly string[], options?: ExecOptions): Promise<ExecResult> {
+    return this.machine(node).exec(argv, options);
+  }
+
+  /** Runs a script with `bash -e` and returns its output. Throws if it fails. */
+  async sh(node: string, script: string): Promise<string> {
+    return this.machine(node).sh(script);
+  }
+
+  /** Runs kubectl as an administrator, through the load balancer. Throws if it fails. */
+  kubectl(args: readonly string[], options?: ExecOptions): Promise<string> {
+    return this.client.run(args, options);
+  }
+
+  /** The command line behind `exec`, for callers that attach streams of their own. */
+  execCommand(node: string, argv: readonly string[]): string[] {
+    return this.machine(node).command(argv);
+  }
+
+  /** The command line behind `kubectl`. */
+  kubectlCommand(args: readonly string[]): Promise<string[]> {
+    return this.client.command(args);
+  }
+
+  /** Calls the `web` Service about five times a second, until stopped or for an hour. */
+  async watchWeb(): Promise<WebWatch> {
+    return watchWeb(this.layout.hub);
+  }
+
+  /** Silently drops all traffic between the bastion and the node. The cut outlasts a reboot. */
+  async cutSsh(node: string): Promise<void> {
+    const { address } = this.node(node);
+    await this.layout.hub.run(['nft', '-f', '-'], {
+      stdin: `table ip cut-${node} {
+        chain forward {
+          type filter hook forward priority 0
+          ip saddr ${BASTION_ADDRESS} ip daddr ${address} drop
+          ip saddr ${address} ip daddr ${BASTION_ADDRESS} drop
+        }
+      }\n`,
+    });
+  }
+
+  async restoreSsh(node: string): Promise<void> {
+    const table = `table ip cut-${this.node(node).name}`;
+    // Adding it first makes this succeed where nothing was cut.
+    await this.layout.hub.run(['nft', `add ${table}; delete ${table}`]);
+  }
+
+  /** A hard power cycle that keeps the disk. Returns when sshd is back, which is before the Node is Ready. */
+  async reboot(node: string): Promise<void> {
+    await this.machine(node).powerOff();
+    await bootNode(this.layout, this.node(node));
+  }
+
+  /** Image pulls are refused. The package repository stays up. */
+  async stopRegistry(): Promise<void> {
+    await this.layout.hub.run(['systemctl', 'stop', 'registry']);
+  }
+
+  async startRegistry(): Promise<void> {
+    await this.layout.hub.run(['systemctl', 'start', 'registry']);
+    await waitForRegistry(this.layout.hub);
+  }
+
+  /** Mounts a small, empty filesystem at `path`, which hides what was there until `unlimitDisk` or a reboot. */
+  async limitDisk(node: string, path: string, megabytes: number): Promise<void> {
+    // To tmpfs, a size of zero means no limit.
+    if (!Number.isInteger(megabytes) || megabytes < 1) {
+      throw new LabError(`Cannot limit ${path} to ${megabytes} MB.`, 'Give a whole number, 1 or more.');
+    }
+    await this.machine(node).run([
+      'mount',
+      '--mkdir',
+      '-t',
+      'tmpfs',
+      '-o',
+      `size=${megabytes}m,mode=755`,
+      'limited',
+      path,
+    ]);
+  }
+
+  /** What was written to the small filesystem is lost. */
+  async unlimitDisk(node: string, path: string): Promise<void> {
+    await this.machine(node).run(['umount', '--lazy', path]);
+  }
+
+  private node(name: string): LabNode {
+    const node = this.nodes.find((node) => node.name === name);
+    if (node !== undefined) return node;
+    throw new LabError(
+      `Cluster ${this.name} has no node "${name}".`,
+      `Choose one of ${this.nodes.map(({ name }) => name).join(', ')}.`,
+    );
+  }
+
+  private machine(node: string): Machine {
+    return this.layout.machine(this.node(node).name);
+  }
+}
