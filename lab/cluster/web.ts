@@ -10,16 +10,21 @@ const selector = { matchLabels: labels };
 const metadata = { name: 'web', namespace: 'default', labels };
 
 // As PID 1, httpd would ignore SIGTERM.
-const SERVE = 'echo ok >/tmp/index.html; trap exit TERM; /bin/busybox httpd -f -p 8080 -h /tmp & wait';
+const SERVE = `echo ok >/tmp/index.html; echo ok >/tmp/ready; trap exit TERM
+/bin/busybox httpd -f -vv -p 8080 -h /tmp 2>/tmp/log & wait`;
+
+// Keeps serving until no request has come for 3 s. A fixed pause is too short when the controller manager or
+// kube-proxy is restarting, as both do during an upgrade, and so is late to drop the endpoint.
+const WAIT_FOR_QUIET = `count() { /bin/busybox grep -c 'url:/$' /tmp/log; }
+until seen=$(count); /bin/busybox sleep 3; [ "$seen" = "$(count)" ]; do :; done`;
 
 const container = {
   name: 'web',
   image: `${IMAGE_REPOSITORY}/${WEB_IMAGE}`,
   command: ['/bin/sh', '-c', SERVE],
   ports: [{ containerPort: 8080 }],
-  readinessProbe: { httpGet: { port: 8080 }, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 5 },
-  // Keeps serving until every kube-proxy has dropped the endpoint.
-  lifecycle: { preStop: { exec: { command: ['/bin/busybox', 'sleep', '5'] } } },
+  readinessProbe: { httpGet: { path: '/ready', port: 8080 }, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 5 },
+  lifecycle: { preStop: { exec: { command: ['/bin/sh', '-c', WAIT_FOR_QUIET] } } },
 };
 
 // Only preferences: the replicas keep apart and on workers, yet both fit on any one node during a drain.
@@ -50,7 +55,10 @@ const items = [
     spec: {
       replicas: WEB_REPLICAS,
       selector,
-      template: { metadata: { labels }, spec: { ...placement, containers: [container] } },
+      template: {
+        metadata: { labels },
+        spec: { ...placement, terminationGracePeriodSeconds: 60, containers: [container] },
+      },
     },
   },
   {
