@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import semver from 'semver';
 import { REGISTRY_ENDPOINT } from '../addresses.js';
@@ -23,7 +23,7 @@ export const WEB_IMAGE = 'lab/web:1';
 export const REGISTRY_MOUNT = '/srv/registry';
 
 /** Raise this when the content of an image changes. */
-const REVISION = 1;
+const REVISION = 2;
 const LOADER = '/lib64/ld-linux-x86-64.so.2';
 const SERVER_CONFIG = JSON.stringify({
   version: '0.1',
@@ -42,6 +42,22 @@ async function inRootfs(rootfs: string, path: string): Promise<string> {
 async function librariesOf(rootfs: string, program: string): Promise<Image['files']> {
   const paths = (await run(['chroot', rootfs, 'ldd', program])).split(/\s+/).filter((word) => word.startsWith('/'));
   return Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await inRootfs(rootfs, path)])));
+}
+
+async function iptablesFiles(rootfs: string): Promise<Image['files']> {
+  const program = '/usr/sbin/xtables-nft-multi';
+  const extensions = '/usr/lib/x86_64-linux-gnu/xtables';
+  // The statistic extension, which balances a Service, brings in libm.
+  const files = {
+    ...(await librariesOf(rootfs, program)),
+    ...(await librariesOf(rootfs, `${extensions}/libxt_statistic.so`)),
+  };
+  for (const name of await readdir(join(rootfs, extensions)))
+    files[join(extensions, name)] = join(rootfs, extensions, name);
+  for (const family of ['iptables', 'ip6tables']) {
+    for (const suffix of ['', '-save', '-restore']) files[`/usr/sbin/${family}${suffix}`] = join(rootfs, program);
+  }
+  return files;
 }
 
 async function etcdFiles({ rootfs, standIns }: ImageSources, tag: string): Promise<Image['files']> {
@@ -74,9 +90,7 @@ async function describeImage(sources: ImageSources, release: string, reference: 
     default: {
       // From 1.33 the conda-forge builds need the dynamic loader, although ldd calls them static.
       const files = { [`/usr/local/bin/${name}`]: join(release, name), [LOADER]: await inRootfs(rootfs, LOADER) };
-      if (name !== 'kube-proxy') return { reference, files };
-      const nft = '/usr/sbin/nft';
-      return { reference, files: { ...files, ...(await librariesOf(rootfs, nft)), [nft]: join(rootfs, nft) } };
+      return { reference, files: name === 'kube-proxy' ? { ...files, ...(await iptablesFiles(rootfs)) } : files };
     }
   }
 }

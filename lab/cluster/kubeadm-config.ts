@@ -53,7 +53,8 @@ export function initConfig(version: string, { token, certificateKey }: JoinSecre
     {
       apiVersion: 'kubeproxy.config.k8s.io/v1alpha1',
       kind: 'KubeProxyConfiguration',
-      mode: 'nftables',
+      // In nftables mode, kube-proxy 1.33.4 drops every Service address when it restarts over its own rules.
+      mode: 'iptables',
       // Zero leaves the kernel-wide settings alone.
       conntrack: { maxPerCore: 0, tcpEstablishedTimeout: '0s', tcpCloseWaitTimeout: '0s' },
     },
