@@ -1,0 +1,37 @@
+import { type NodeRef, refOf } from '../../model/facts.js';
+import { Fault } from '../../model/fault.js';
+import { referencedHostPaths } from '../../model/static-pod.js';
+import { readHost } from '../../remote/host-facts.js';
+import { script } from '../../remote/script.js';
+import { discoverNodes } from '../discover.js';
+import type { Step } from '../step.js';
+
+export async function listNodes({ cluster }: Step): Promise<NodeRef[]> {
+  return (await discoverNodes(cluster)).map(refOf);
+}
+
+/** Saves a node's files, with all that its manifests refer to, and notes its packages. */
+export async function saveFiles(
+  step: Step,
+  { node, backup: id }: { node: NodeRef; backup: string; hop?: string },
+): Promise<void> {
+  const host = step.cluster.host(node);
+  const [{ facts }, { kubeletVersion, criSocketAnnotation }] = await Promise.all([
+    readHost(host),
+    step.cluster.api.node(node.name),
+  ]);
+  const { packages, manifests } = facts;
+  if (packages === undefined) {
+    throw new Fault(
+      'packages',
+      `${node.name} has no apt, so its packages cannot be recorded.`,
+      'Back it up by other means.',
+    );
+  }
+  const EXTRA_FILES = [...Object.values(manifests).flatMap(referencedHostPaths), packages.source?.path ?? []].flat();
+  const backup = step.backup(id);
+  const files = await backup.write(`${node.name}.tar.gz`, host.download(script('save-files', { EXTRA_FILES })));
+  const images = Object.fromEntries(Object.entries(manifests).map(([component, { image }]) => [component, image]));
+  await backup.saveNode({ ...refOf(node), kubeletVersion, criSocketAnnotation, packages, images, files });
+  step.log.line(`Saved its files as ${files.name}.`);
+}

@@ -1,0 +1,80 @@
+import type { SavedMember, SavedObjects } from '../../model/backup.js';
+import type { NodeRef } from '../../model/facts.js';
+import { Fault, known } from '../../model/fault.js';
+import { formatBytes } from '../../model/text.js';
+import { sortVersions } from '../../model/version.js';
+import { etcdDataPath, readHost } from '../../remote/host-facts.js';
+import { CORE_DNS, configMapPath, KUBE_PROXY, type Kubernetes } from '../../remote/kubernetes.js';
+import { checkedSnapshot } from '../../remote/store/snapshot-check.js';
+import type { Cluster } from '../cluster.js';
+import { waitForControlPlanes } from '../health.js';
+import type { Step } from '../step.js';
+
+/** The objects that kubeadm rewrites, by what they belong to. Each add-on's workload comes last. */
+export const KUBEADM_OBJECTS = {
+  configuration: [configMapPath('kubeadm-config'), configMapPath('kubelet-config')],
+  kubeProxy: [configMapPath('kube-proxy'), KUBE_PROXY],
+  coreDns: [
+    configMapPath('coredns'),
+    '/apis/rbac.authorization.k8s.io/v1/clusterroles/system:coredns',
+    '/api/v1/namespaces/kube-system/services/kube-dns',
+    CORE_DNS,
+  ],
+};
+
+/** Streams a snapshot from etcd's leader into the store, checking its checksum on the way. */
+export async function snapshot(step: Step, { backup: id }: { backup: string; hop?: string }): Promise<void> {
+  const { cluster, log } = step;
+  await waitForControlPlanes(step, cluster.controlPlanes);
+  const members = await Promise.all(cluster.controlPlanes.map((node) => describeMember(cluster, node)));
+  const source = members.find(({ status }) => status.leader === status.memberId) ?? members[0];
+  const statuses = await Promise.all(cluster.controlPlanes.map((node) => cluster.apiStatus(node)));
+  const [kubernetesVersion] = sortVersions(statuses.flatMap((status) => known(status)?.version ?? []));
+  if (source === undefined || kubernetesVersion === undefined) {
+    throw new Fault('etcd', 'The control plane stopped answering.', 'Check it.', { passing: true });
+  }
+
+  const backup = step.backup(id);
+  const objects = await backup.writeObjects(await readObjects(cluster.api));
+  const takenAt = new Date().toISOString();
+  log.waitingFor(`a snapshot of ${formatBytes(source.status.databaseBytes)} from ${source.node.name}`);
+  const stream = (await cluster.etcd(source.node)).snapshot();
+  const file = await backup.write('etcd.db', checkedSnapshot(stream, `The snapshot from ${source.node.name}`));
+  await backup.saveSnapshot({
+    takenAt,
+    clusterIdentity: await cluster.api.identity(),
+    kubernetesVersion,
+    revision: source.status.revision,
+    members: members.map(({ saved }) => saved),
+    file,
+    objects,
+  });
+  log.line(
+    `Stored ${formatBytes(file.bytes)} from ${source.node.name}, whose data is in ${source.saved.dataDir}, in ${backup.location}.`,
+  );
+}
+
+async function describeMember(cluster: Cluster, node: NodeRef) {
+  const status = await (await cluster.etcd(node)).status();
+  const manifest = (await readHost(cluster.host(node))).facts.manifests.etcd;
+  const member = status.members.find(({ id }) => id === status.memberId);
+  if (manifest === undefined || member === undefined) {
+    throw new Fault('etcd', `${node.name} runs no member of etcd.`, 'Repair etcd first.', { passing: true });
+  }
+  const { name, peerUrls } = member;
+  const saved: SavedMember = {
+    node: node.name,
+    name,
+    peerUrls,
+    version: status.version,
+    dataDir: etcdDataPath(manifest),
+    image: manifest.image,
+  };
+  return { node, status, saved };
+}
+
+async function readObjects(api: Kubernetes): Promise<SavedObjects> {
+  const paths = Object.values(KUBEADM_OBJECTS).flat();
+  const objects = Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await api.get(path)])));
+  return { format: 1, objects, persistentVolumes: await api.persistentVolumes() };
+}

@@ -1,0 +1,24 @@
+import { Fault } from '../../model/fault.js';
+import { revisionBump } from '../../model/rollback.js';
+import type { Step } from '../step.js';
+import { restoreMember } from './restore-member.js';
+
+/** Reads the whole backup back from the store, restores its snapshot on a node, and only then calls it complete. */
+export async function trialRestore(step: Step, { backup: id }: { backup: string; hop?: string }): Promise<void> {
+  const { cluster, request, log } = step;
+  const backup = step.backup(id);
+  if (await backup.findManifest()) return;
+  const [snapshot, nodes] = await Promise.all([backup.savedSnapshot(), backup.savedNodes()]);
+  if (snapshot === undefined) {
+    throw new Fault('backup', `The snapshot is gone from ${backup.location}.`, 'Abort this run, and start another.');
+  }
+  log.waitingFor('the backup to be read back');
+  await backup.verify({ ...snapshot, nodes });
+  await restoreMember(step, cluster.firstControlPlane(), {
+    backup,
+    snapshot,
+    bump: revisionBump(snapshot, undefined, Date.now()),
+  });
+  await backup.complete({ ...snapshot, format: 1, id, cluster: cluster.spec.name, run: request.run, nodes });
+  log.line(`The backup ${id} is complete: its snapshot was restored on trial.`);
+}

@@ -1,0 +1,88 @@
+import type { ApiServerStatus, EtcdStatus, NodeRef } from '../model/facts.js';
+import { Fault, type Observed, observe } from '../model/fault.js';
+import type { ClusterSpec } from '../model/fleet/spec.js';
+import { ApiServer } from '../remote/api-server.js';
+import { EtcdMember } from '../remote/etcd.js';
+import { Host } from '../remote/host.js';
+import { Kubernetes } from '../remote/kubernetes.js';
+import type { SshPool } from '../remote/ssh/pool.js';
+import { routeTo } from '../remote/ssh/route.js';
+
+type Addressed = Pick<NodeRef, 'name' | 'address'>;
+
+/** The ways into one cluster, for the length of one step. Credentials are read from the nodes and never stored. */
+export class Cluster {
+  private readonly clients = new Map<string, Promise<ApiServer | EtcdMember>>();
+  private kubernetes?: Kubernetes;
+
+  constructor(
+    readonly spec: ClusterSpec,
+    private knownControlPlanes: readonly NodeRef[],
+    private readonly pool: SshPool,
+    private readonly scope: string,
+  ) {}
+
+  get controlPlanes(): readonly NodeRef[] {
+    return this.knownControlPlanes;
+  }
+
+  set controlPlanes(nodes: readonly NodeRef[]) {
+    this.knownControlPlanes = nodes;
+    this.kubernetes = undefined;
+  }
+
+  /** Through the control planes or, before they are known, through the fleet file's hosts. */
+  get api(): Kubernetes {
+    const doors = this.controlPlanes.length > 0 ? this.controlPlanes : this.seeds;
+    this.kubernetes ??= new Kubernetes(doors.map((node) => () => this.apiServer(node)));
+    return this.kubernetes;
+  }
+
+  get seeds(): Addressed[] {
+    return this.spec.hosts.map((address) => ({ name: address, address }));
+  }
+
+  host({ name, address }: Addressed): Host {
+    const own = Object.hasOwn(this.spec.nodes, name) ? this.spec.nodes[name] : undefined;
+    return new Host(name, routeTo(own?.address ?? address, own?.ssh ?? this.spec.ssh), this.pool, this.scope);
+  }
+
+  etcd(node: Addressed): Promise<EtcdMember> {
+    return this.client(`etcd ${node.name}`, () => EtcdMember.on(this.host(node)));
+  }
+
+  apiStatus(node: Addressed): Promise<Observed<ApiServerStatus>> {
+    return observe(async () => (await this.apiServer(node)).status());
+  }
+
+  etcdStatus(node: Addressed): Promise<Observed<EtcdStatus>> {
+    return observe(async () => (await this.etcd(node)).status());
+  }
+
+  firstControlPlane(): NodeRef {
+    const [first] = this.controlPlanes;
+    if (first) return first;
+    throw new Fault('api', 'No Node has the label node-role.kubernetes.io/control-plane.', 'Label the control planes.');
+  }
+
+  /** Closes the clients. The next request opens them again, with the certificates that are on the nodes then. */
+  async disconnect(): Promise<void> {
+    const clients = [...this.clients.values()];
+    this.clients.clear();
+    for (const result of await Promise.allSettled(clients)) if (result.status === 'fulfilled') result.value.close();
+  }
+
+  private apiServer(node: Addressed): Promise<ApiServer> {
+    return this.client(`api ${node.name}`, () => ApiServer.on(this.host(node)));
+  }
+
+  private client<T extends ApiServer | EtcdMember>(key: string, open: () => Promise<T>): Promise<T> {
+    let client = this.clients.get(key) as Promise<T> | undefined;
+    if (client === undefined) {
+      client = open();
+      this.clients.set(key, client);
+      client.catch(() => this.clients.delete(key));
+    }
+    return client;
+  }
+}

@@ -1,0 +1,47 @@
+import { isControlPlane, type NodeInfo, type NodeRef, refOf } from '../model/facts.js';
+import { known, observe } from '../model/fault.js';
+import { readHost } from '../remote/host-facts.js';
+import type { Cluster } from './cluster.js';
+import type { Step } from './step.js';
+
+export interface Discovery {
+  controlPlanes: NodeRef[];
+  retries: number;
+  onFailure: Cluster['spec']['onFailure'];
+}
+
+/** Finds the control planes from the fleet file's hosts, and tells the workflow the settings that it acts on. */
+export async function discover({ cluster, log }: Step): Promise<Discovery> {
+  const nodes = await discoverNodes(cluster);
+  log.line(
+    `Found ${nodes.length} nodes. The control planes are ${cluster.controlPlanes.map(({ name }) => name).join(', ')}.`,
+  );
+  return {
+    controlPlanes: [...cluster.controlPlanes],
+    retries: cluster.spec.retries,
+    onFailure: cluster.spec.onFailure,
+  };
+}
+
+/** Lists the nodes. A host that the fleet file names keeps that address, and the others have their InternalIP. */
+export async function discoverNodes(cluster: Cluster): Promise<NodeInfo[]> {
+  const nodes = await cluster.api.nodes();
+  if (cluster.controlPlanes.length === 0) {
+    const controlPlanes = nodes.filter(isControlPlane);
+    const addresses = new Map(await Promise.all(cluster.seeds.map((seed) => identify(cluster, seed, controlPlanes))));
+    cluster.controlPlanes = controlPlanes.map((node) => ({
+      ...refOf(node),
+      address: addresses.get(node.name) ?? node.address,
+    }));
+    cluster.firstControlPlane();
+  }
+  return nodes.map((node) => ({ ...node, ...cluster.controlPlanes.find(({ name }) => name === node.name) }));
+}
+
+/** A Node's name need not be its hostname. Cloned machines may share an ID, so the address decides among them. */
+async function identify(cluster: Cluster, seed: Cluster['seeds'][number], nodes: NodeInfo[]) {
+  const host = known(await observe(() => readHost(cluster.host(seed))))?.facts;
+  const same = nodes.filter((node) => node.machineId === host?.machineId);
+  const node = same.length === 1 ? same[0] : same.find(({ address }) => host?.addresses.includes(address));
+  return [node?.name, seed.address] as const;
+}

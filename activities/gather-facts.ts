@@ -1,0 +1,71 @@
+import pLimit from 'p-limit';
+import type { ClusterConfiguration } from '../model/cluster-configuration.js';
+import { type ClusterFacts, isControlPlane, type NodeFacts, type NodeInfo, type Offers } from '../model/facts.js';
+import { known, observe } from '../model/fault.js';
+import { minorsToQuery } from '../model/hops.js';
+import { Apt, releasesOf } from '../remote/apt.js';
+import { type HostReading, inspectEtcdDataDir, isFolder, readHost } from '../remote/host-facts.js';
+import type { Cluster } from './cluster.js';
+import { discoverNodes } from './discover.js';
+import type { Step } from './step.js';
+
+const HOSTS_AT_ONCE = 16;
+
+/** Everything that the checks and the plan are computed from. It changes nothing. */
+export async function gatherFacts({ cluster, log, request }: Step, wanted: string): Promise<ClusterFacts> {
+  log.waitingFor('the list of nodes');
+  const infos = await discoverNodes(cluster);
+  const { api, spec } = cluster;
+  const [identity, configuration, addons] = await Promise.all([api.identity(), api.configuration(), api.addons()]);
+
+  log.waitingFor("the hosts' facts");
+  const limit = pLimit(HOSTS_AT_ONCE);
+  const readings = await limit.map(infos, (node) => readNode(cluster, node, configuration));
+  const facts = {
+    spec,
+    identity,
+    configuration,
+    addons,
+    nodes: readings.map(({ node }) => node),
+    ownToken: request.token,
+  };
+
+  log.waitingFor('the package sources');
+  const minors = minorsToQuery(facts, wanted);
+  const nodes = await limit.map(readings, async ({ node, reading }) => ({
+    ...node,
+    offers: await offersOf(cluster, node, reading, minors),
+  }));
+  return { ...facts, nodes };
+}
+
+export async function readNode(cluster: Cluster, info: NodeInfo, configuration: ClusterConfiguration) {
+  const host = cluster.host(info);
+  const result = await observe(() => readHost(host));
+  const reading = known(result);
+  const node: NodeFacts = { ...info, host: result.ok ? { ok: true, value: result.value.facts } : result, offers: {} };
+  if (reading && isControlPlane(info)) {
+    const { etcd } = reading.facts.manifests;
+    const { patches } = cluster.spec.controlPlane;
+    [node.apiServer, node.etcd, node.etcdDataDir, node.patchesExist] = await Promise.all([
+      cluster.apiStatus(info),
+      etcd && cluster.etcdStatus(info),
+      etcd && observe(() => inspectEtcdDataDir(host, etcd, configuration.etcdDataDir)),
+      patches === undefined ? undefined : observe(() => isFolder(host, patches)).then((found) => known(found) ?? false),
+    ]);
+  }
+  return { node, reading };
+}
+
+async function offersOf(
+  cluster: Cluster,
+  node: NodeInfo,
+  reading: HostReading | undefined,
+  minors: number[],
+): Promise<Offers> {
+  const installed = reading?.facts.packages?.installed;
+  if (!reading?.source || !installed || minors.length === 0) return {};
+  const apt = new Apt(cluster.host(node), reading.source, releasesOf(installed));
+  const offers = await observe(() => apt.offers(minors));
+  return offers.ok ? offers.value : Object.fromEntries(minors.map((minor) => [minor, offers]));
+}

@@ -1,0 +1,44 @@
+import { type NodeRef, refOf } from '../model/facts.js';
+import { Fault, observe } from '../model/fault.js';
+import type { Finding } from '../model/finding.js';
+import type { Hop } from '../model/hops.js';
+import { blockersOf, type ClusterPlan, planCluster, undiscoveredPlan } from '../model/plan.js';
+import { gatherFacts } from './gather-facts.js';
+import type { Step } from './step.js';
+
+export interface Preflight {
+  hops: Hop[];
+  nodes: NodeRef[];
+  /** The first few. The whole plan is in the store. */
+  blockers: Finding[];
+}
+
+/** For the `plan` command, to which a cluster that cannot be reached is a finding like any other. */
+export async function plan(step: Step): Promise<void> {
+  const result = await observe(() => computePlan(step));
+  const { spec } = step.cluster;
+  await step.records.save(
+    'plan',
+    result.ok ? result.value : undiscoveredPlan(spec.name, spec.target ?? '', result.fault),
+  );
+}
+
+/** The same plan once more, under the lock, however recent the last. */
+export async function preflight(step: Step): Promise<Preflight> {
+  const computed = await computePlan(step);
+  await step.records.save('plan', computed);
+  for (const { severity, check, message } of computed.findings) step.log.line(`${severity} ${check}: ${message}`);
+  return {
+    hops: computed.hops.map(({ from, to }) => ({ from, to })),
+    nodes: computed.nodes.map(refOf),
+    blockers: blockersOf(computed)
+      .slice(0, 20)
+      .map((finding) => ({ ...finding, nodes: finding.nodes.slice(0, 20) })),
+  };
+}
+
+async function computePlan(step: Step): Promise<ClusterPlan> {
+  const { name, target } = step.cluster.spec;
+  if (target === undefined) throw new Fault('usage', `${name} has no target.`, 'Set `target`, or pass --to VERSION.');
+  return planCluster(await gatherFacts(step, target), target);
+}

@@ -1,0 +1,119 @@
+import type { NodeRef } from '../../model/facts.js';
+import { Fault, known, observe } from '../../model/fault.js';
+import { etcdTrouble } from '../../model/health.js';
+import { type Component, KUBERNETES_COMPONENTS } from '../../model/static-pod.js';
+import { imageVersion } from '../../model/version.js';
+import { ContainerRuntime } from '../../remote/cri.js';
+import { gatherEvidence } from '../../remote/evidence.js';
+import { etcdDataPath, readHost } from '../../remote/host-facts.js';
+import { script } from '../../remote/script.js';
+import { checkedSnapshot } from '../../remote/store/snapshot-check.js';
+import { memberOn, restoreMember, workName } from '../backup/restore-member.js';
+import { waitForStaticPods } from '../health.js';
+import { MINUTE, type Step } from '../step.js';
+import { type NodeGoingBack, savedEtcdManifest, savedNode, sendSavedFiles } from './saved-files.js';
+
+const STOP_GRACE_SECONDS = 3;
+
+/** Gets everything ready on a member while it still runs. Returns its data directory, as detected now. */
+export async function stageRestore(step: Step, input: NodeGoingBack & { bump: number }): Promise<string> {
+  const { node, bump } = input;
+  const host = step.cluster.host(node);
+  const { manifest: snapshot, saved } = await savedNode(step, input);
+  const live = (await readHost(host)).facts.manifests.etcd;
+  const dataDir = live ? etcdDataPath(live) : memberOn(snapshot, node).dataDir;
+  await ContainerRuntime.with(host, async (runtime) => {
+    for (const image of Object.values(saved.images)) if (!(await runtime.imageId(image))) await runtime.pull(image);
+  });
+  await restoreMember(step, node, { backup: step.backup(input.backup), snapshot, bump, dataDir });
+  return dataDir;
+}
+
+/** A last snapshot of what is about to be replaced. Returns where it is, or null if no member answers. */
+export async function safetySnapshot(
+  step: Step,
+  { backup: id }: { backup: string; hop: string },
+): Promise<string | null> {
+  const backup = step.backup(id);
+  for (const node of step.cluster.controlPlanes) {
+    const result = await observe(async () => {
+      const stream = (await step.cluster.etcd(node)).snapshot();
+      return backup.write('etcd.db', checkedSnapshot(stream, `The snapshot from ${node.name}`));
+    });
+    if (result.ok) return `${backup.location}/${result.value.name}`;
+    if (result.fault.code === 'store') throw Fault.from(result.fault);
+    step.log.line(result.fault.message);
+  }
+  return null;
+}
+
+export function stopControlPlane(step: Step, input: NodeGoingBack): Promise<void> {
+  return stop(step, input, KUBERNETES_COMPONENTS);
+}
+
+export function stopEtcd(step: Step, input: NodeGoingBack): Promise<void> {
+  return stop(step, input, ['etcd']);
+}
+
+/** The kubelet may be down, so the containers are stopped through the runtime too, and seen to stay stopped. */
+async function stop(step: Step, { node, backup }: NodeGoingBack, components: readonly Component[]): Promise<void> {
+  await step.runJob(node, 'Moving manifests away', () =>
+    script('park-manifests', { WORK: workName(step, backup), COMPONENTS: components }),
+  );
+  const pods = components.map((component) => `kube-system/${component}-${node.name}`);
+  const remedy = 'Look for a copy of a manifest in /etc/kubernetes/manifests, which would start it again.';
+  let quiet = 0;
+  await step.waitFor({ what: `${components.join(', ')} to stop`, timeoutMs: 2 * MINUTE, remedy }, () =>
+    ContainerRuntime.with(step.cluster.host(node), async (runtime) => {
+      const running = (await runtime.running()).filter(({ pod }) => pods.includes(pod));
+      await Promise.all(running.map(({ id }) => runtime.stop(id, STOP_GRACE_SECONDS)));
+      quiet = running.length > 0 ? 0 : quiet + 1;
+      return quiet < 3 ? `${running[0]?.pod ?? 'It'} was running a moment ago.` : undefined;
+    }),
+  );
+}
+
+/** Swaps the restored member in and starts it. It does not wait: no member is healthy before a quorum has started. */
+export function restoreEtcd(step: Step, input: NodeGoingBack & { dataDir: string }): Promise<void> {
+  return step.runJob(input.node, "Replacing etcd's data", async () => {
+    const place = await sendSavedFiles(step, input);
+    const ETCD_MANIFEST = await savedEtcdManifest(step, input, input.dataDir);
+    return script('etcd-swap', { ...place, DATA_DIR: input.dataDir, ETCD_MANIFEST });
+  });
+}
+
+/** Sees that the restored members form one cluster, above every revision seen before, and starts the rest. */
+export async function startControlPlane(step: Step, input: NodeGoingBack & { bump: number }): Promise<void> {
+  const { node, backup, bump } = input;
+  const { cluster } = step;
+  const { manifest, saved } = await savedNode(step, input);
+  await waitForRestoredEtcd(step, node, manifest.members.length, manifest.revision + bump);
+  await step.runJob(node, 'Putting back the control plane', () =>
+    script('restore-control-plane', { WORK: workName(step, backup), ETCD_MANIFEST: undefined }),
+  );
+  await waitForStaticPods(step, node, imageVersion(saved.images['kube-apiserver']));
+  if ((await cluster.api.identity()) === manifest.clusterIdentity) return;
+  throw new Fault('verification', "The API server does not show the backup's data.", 'Check which etcd it talks to.');
+}
+
+function waitForRestoredEtcd(step: Step, node: NodeRef, members: number, revision: number): Promise<void> {
+  const { cluster } = step;
+  const wait = {
+    what: 'the restored etcd',
+    timeoutMs: 5 * MINUTE,
+    remedy: 'The evidence says why it stays down. Correct that, and retry.',
+    evidence: () => gatherEvidence(cluster.host(node), ['etcd']),
+  };
+  return step.waitFor(wait, async () => {
+    const answers = await Promise.all(cluster.controlPlanes.map((each) => cluster.etcdStatus(each)));
+    const trouble = answers.map(etcdTrouble).find((found) => found !== undefined);
+    if (trouble) return trouble;
+    const statuses = answers.flatMap((answer) => known(answer) ?? []);
+    const agree = new Set(statuses.map(({ clusterId }) => clusterId)).size === 1;
+    if (!agree || statuses.some((status) => status.members.length !== members))
+      return 'Its members do not form one cluster.';
+    return statuses.some((status) => status.revision < revision)
+      ? 'Its revision is not that of the restored data.'
+      : undefined;
+  });
+}

@@ -1,0 +1,36 @@
+import { releasesOf } from '../../remote/apt.js';
+import { script } from '../../remote/script.js';
+import { waitForKubelet } from '../health.js';
+import { installPackages } from '../packages.js';
+import type { Step } from '../step.js';
+import { type NodeGoingBack, savedNode, sendSavedFiles } from './saved-files.js';
+
+/** Puts back a node's packages, its package source and its kubelet's files. It never touches etcd. */
+export async function restoreKubelet(step: Step, input: NodeGoingBack & { apiUp: boolean }): Promise<void> {
+  const { node, apiUp } = input;
+  const { saved } = await savedNode(step, input);
+  await installPackages(step, node, releasesOf(saved.packages.installed), saved.packages.source?.minor);
+  const prepare = async (): Promise<string> => script('restore-kubelet', await sendSavedFiles(step, input));
+  await step.runJob(node, "Putting back the kubelet's files", prepare, 'files');
+  if (apiUp && saved.criSocketAnnotation)
+    await step.cluster.api.setCriSocketAnnotation(node.name, saved.criSocketAnnotation);
+  await restartKubelet(step, input);
+
+  // So that the status of the run which is being undone tells the truth about the node.
+  const undone = step.request.undoes && step.recordsOf(step.request.undoes.token);
+  const progress = await undone?.progressOf(node.name);
+  if (progress)
+    await undone?.saveProgress({
+      ...progress,
+      step: 'restore-kubelet',
+      state: 'done',
+      waitingFor: undefined,
+      version: saved.kubeletVersion,
+    });
+}
+
+export async function restartKubelet(step: Step, input: NodeGoingBack & { apiUp: boolean }): Promise<void> {
+  const { saved } = await savedNode(step, input);
+  await step.runJob(input.node, 'Restarting the kubelet', () => script('kubelet-restart'), 'restart');
+  await waitForKubelet(step, input.node, saved.kubeletVersion, input.apiUp);
+}

@@ -1,0 +1,42 @@
+import type { BackupManifest, SavedNode } from '../../model/backup.js';
+import type { NodeRef } from '../../model/facts.js';
+import { Fault } from '../../model/fault.js';
+import { manifestPath, withEtcdDataDir } from '../../model/static-pod.js';
+import { script } from '../../remote/script.js';
+import { workName } from '../backup/restore-member.js';
+import type { Step } from '../step.js';
+
+/** `hop` is the version that the node goes back from. */
+export interface NodeGoingBack {
+  node: NodeRef;
+  hop: string;
+  backup: string;
+}
+
+export async function savedNode(
+  step: Step,
+  { node, backup }: NodeGoingBack,
+): Promise<{ manifest: BackupManifest; saved: SavedNode }> {
+  const manifest = await step.backup(backup).manifest();
+  const saved = manifest.nodes.find(({ name }) => name === node.name);
+  if (saved) return { manifest, saved };
+  throw new Fault('backup', `The backup ${backup} has no files of ${node.name}.`, 'Skip the node.');
+}
+
+/** Unpacks a node's saved files in a folder on that node. Returns the variable by which the scripts find it. */
+export async function sendSavedFiles(step: Step, input: NodeGoingBack): Promise<{ WORK: string }> {
+  const { saved } = await savedNode(step, input);
+  const place = { WORK: workName(step, input.backup) };
+  await step.cluster
+    .host(input.node)
+    .upload(script('receive-files', place), step.backup(input.backup).read(saved.files));
+  return place;
+}
+
+/** The etcd manifest that `sendSavedFiles` sent, pointed at where the data is today: it may have moved since. */
+export async function savedEtcdManifest(step: Step, { node, backup }: NodeGoingBack, dataDir: string): Promise<string> {
+  const path = `/var/lib/kubeferry/restore/${workName(step, backup)}/files${manifestPath('etcd')}`;
+  const [text] = await step.cluster.host(node).readFiles([path]);
+  if (text) return withEtcdDataDir(text, dataDir);
+  throw new Fault('backup', `The backup ${backup} has no etcd manifest for ${node.name}.`, 'Use another backup.');
+}

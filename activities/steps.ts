@@ -1,0 +1,74 @@
+import { listNodes, saveFiles } from './backup/save-files.js';
+import { snapshot } from './backup/snapshot.js';
+import { trialRestore } from './backup/trial-restore.js';
+import { discover } from './discover.js';
+import { drain, uncordon } from './drain.js';
+import { breakLocks, listCordons, lock, underLock, unlock } from './lock.js';
+import { plan, preflight } from './plan.js';
+import { restoreControlPlane, restoreObjects } from './rollback/control-plane.js';
+import { endRollback } from './rollback/end.js';
+import {
+  restoreEtcd,
+  safetySnapshot,
+  stageRestore,
+  startControlPlane,
+  stopControlPlane,
+  stopEtcd,
+} from './rollback/etcd.js';
+import { restartKubelet, restoreKubelet } from './rollback/kubelet.js';
+import { planWayBack } from './rollback/plan.js';
+import { settle } from './rollback/settle.js';
+import { sizeUp, verifyBackups } from './rollback/verify-backup.js';
+import type { Steps } from './run-step.js';
+import { beginHop } from './upgrade/begin-hop.js';
+import { upgradeControlPlane } from './upgrade/control-plane.js';
+import { installKubeadm, upgradeKubelet, upgradeKubeletConfig } from './upgrade/kubelet.js';
+import { listImages, prepull } from './upgrade/prepull.js';
+import { stagePackages } from './upgrade/stage-packages.js';
+import { survey } from './upgrade/survey.js';
+import { verify } from './verify.js';
+
+/** Every step, by the name that users and Temporal's history know it by. A name that was released must stay. */
+export const STEPS = {
+  plan,
+  discover,
+  lock,
+  unlock,
+  'break-lock': breakLocks,
+  'list-cordons': listCordons,
+  preflight,
+  'stage-packages': underLock(stagePackages),
+  'list-images': listImages,
+  prepull: underLock(prepull),
+  survey,
+
+  'list-nodes': listNodes,
+  'save-files': saveFiles,
+  snapshot,
+  'trial-restore': trialRestore,
+
+  'begin-hop': underLock(beginHop),
+  kubeadm: underLock(installKubeadm),
+  'control-plane': underLock(upgradeControlPlane),
+  'kubelet-config': underLock(upgradeKubeletConfig),
+  drain: underLock(drain),
+  kubelet: underLock(upgradeKubelet),
+  uncordon: underLock(uncordon),
+  verify,
+
+  'plan-rollback': planWayBack,
+  settle,
+  'verify-backup': verifyBackups,
+  'size-up': sizeUp,
+  'restore-kubelet': underLock(restoreKubelet),
+  'restore-control-plane': underLock(restoreControlPlane),
+  'restore-objects': underLock(restoreObjects),
+  'stage-restore': underLock(stageRestore),
+  'safety-snapshot': safetySnapshot,
+  'stop-control-plane': underLock(stopControlPlane),
+  'stop-etcd': underLock(stopEtcd),
+  'restore-etcd': underLock(restoreEtcd),
+  'start-control-plane': underLock(startControlPlane),
+  'restart-kubelet': underLock(restartKubelet),
+  'end-rollback': underLock(endRollback),
+} satisfies Steps;

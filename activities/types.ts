@@ -1,0 +1,40 @@
+import type { NodeRef } from '../model/facts.js';
+import type { RetryOptions, RunRequest, RunSummary, StepName } from '../model/run.js';
+import type { STEPS } from './steps.js';
+
+/** Which run and which cluster a step is for. All else is in the store, or on the hosts. */
+export interface ClusterRef {
+  request: Omit<RunRequest, 'clusters'>;
+  cluster: string;
+  /** Empty until the cluster has been discovered. */
+  controlPlanes: NodeRef[];
+}
+
+export type StepInput<Name extends StepName> = Parameters<(typeof STEPS)[Name]>[1] extends infer Input
+  ? Input extends undefined
+    ? Record<string, never>
+    : Input
+  : never;
+
+export type StepResult<Name extends StepName> = Awaited<ReturnType<(typeof STEPS)[Name]>>;
+
+/** The one argument of every step's activity. */
+export interface StepCall<Input = { node?: NodeRef; hop?: string }> {
+  step: StepName;
+  ref: ClusterRef;
+  input: Input;
+  /** Counts the operator's tries. Temporal's own retries keep the number, and so attach to the same command. */
+  attempt: number;
+  scheduledAt: string;
+  retry?: RetryOptions;
+}
+
+/** Wrapped, so that a completion which did not come from our worker, and so has no payload, is told from ours. */
+export interface StepReturn<Value = unknown> {
+  done: true;
+  value: Value;
+}
+
+export interface RecordActivities {
+  recordRun(summary: RunSummary): Promise<void>;
+}

@@ -1,0 +1,14 @@
+import { readHost } from '../../remote/host-facts.js';
+import { markLastRun } from '../../remote/lock.js';
+import type { Step } from '../step.js';
+
+/** Opens the hop in the journal. From here on the run disrupts the cluster, and has a way back. */
+export async function beginHop(
+  step: Step,
+  { hop, from, backup }: { hop: string; from: string; backup: string },
+): Promise<void> {
+  const { cluster, records, request } = step;
+  const { lastRun } = (await readHost(cluster.host(cluster.firstControlPlane()))).facts;
+  await records.record({ kind: 'hop', hop, from, to: hop, backup, previousRun: lastRun });
+  for (const node of cluster.controlPlanes) await markLastRun(cluster.host(node), request.token);
+}

@@ -1,0 +1,102 @@
+import type { NodeRef } from '../../model/facts.js';
+import { Fault, known } from '../../model/fault.js';
+import { etcdChange, etcdIdentity } from '../../model/health.js';
+import type { EntryOf } from '../../model/journal.js';
+import { COMPONENTS, KUBERNETES_COMPONENTS } from '../../model/static-pod.js';
+import { imageVersion } from '../../model/version.js';
+import { gatherEvidence } from '../../remote/evidence.js';
+import { inspectEtcdDataDir, readHost } from '../../remote/host-facts.js';
+import { upgradeScript } from '../../remote/kubeadm.js';
+import { controlPlaneTrouble, waitForControlPlanes, waitForStaticPods } from '../health.js';
+import { MINUTE, type Step } from '../step.js';
+
+export interface ControlPlaneInput {
+  node: NodeRef;
+  hop: string;
+  command: 'apply' | 'node';
+}
+
+type Before = Pick<EntryOf<'control-plane'>, 'etcd' | 'etcdDataDir'>;
+
+/** Has kubeadm replace one control plane's static pods, and then looks at what it really did. */
+export async function upgradeControlPlane(step: Step, input: ControlPlaneInput): Promise<void> {
+  const { node, hop, command } = input;
+  try {
+    await step.runJob(node, `kubeadm upgrade ${command}`, () => prepare(step, input));
+  } catch (error) {
+    throw error instanceof Fault && error.info.code === 'command' ? await withEvidence(step, node, error) : error;
+  }
+  await waitForStaticPods(step, node, hop);
+  await verify(step, node, hop);
+}
+
+async function prepare(step: Step, { node, hop, command }: ControlPlaneInput): Promise<string> {
+  const { cluster, records } = step;
+  const begun = await records.entry('control-plane', hop, node.name);
+  // After an interruption the node may be what is unhealthy, and kubeadm what mends it. It gets time to come up first.
+  if (begun) await step.waitAtMost(`${node.name} to come up`, 2 * MINUTE, () => controlPlaneTrouble(cluster, [node]));
+  await waitForControlPlanes(
+    step,
+    cluster.controlPlanes.filter(({ name }) => !begun || name !== node.name),
+  );
+
+  const [configuration, addons] = await Promise.all([cluster.api.configuration(), cluster.api.addons()]);
+  const now = await lookAtEtcd(step, node, configuration.etcdDataDir, begun);
+  await records.record({ kind: 'control-plane', hop, node, ...now });
+  const controlPlane = { addons, etcdDataDir: now.etcdDataDir, configuredEtcdDataDir: configuration.etcdDataDir };
+  return upgradeScript({ version: hop, command, patches: cluster.spec.controlPlane.patches, controlPlane });
+}
+
+/** Finds the data directory anew before each run of kubeadm, unless an earlier run left the manifest missing. */
+async function lookAtEtcd(
+  { cluster }: Step,
+  node: NodeRef,
+  configured: string,
+  begun: Before | undefined,
+): Promise<Before> {
+  const host = cluster.host(node);
+  const manifest = (await readHost(host)).facts.manifests.etcd;
+  if (manifest === undefined && begun) return begun;
+  const dataDir = manifest && (await inspectEtcdDataDir(host, manifest, configured));
+  if (!dataDir?.holdsData || dataDir.inUse === false) {
+    const message = `The etcd manifest on ${node.name} does not name the directory that holds etcd's data.`;
+    throw new Fault('etcd', message, 'Do not restart etcd. Find its real data, and make the manifest point at it.');
+  }
+  return { etcdDataDir: dataDir.path, etcd: begun?.etcd ?? etcdIdentity(await (await cluster.etcd(node)).status()) };
+}
+
+async function verify({ cluster, records, log }: Step, node: NodeRef, hop: string): Promise<void> {
+  const failed = (what: string, remedy: string): Fault =>
+    new Fault('verification', `kubeadm reported success on ${node.name}, but ${what}.`, remedy);
+  const host = cluster.host(node);
+  const { manifests } = (await readHost(host)).facts;
+  const stale = KUBERNETES_COMPONENTS.find((component) => (imageVersion(manifests[component]?.image) ?? hop) !== hop);
+  if (stale) throw failed(`${stale} still has the image ${manifests[stale]?.image}`, 'Check for a patch that pins it.');
+
+  const before = await records.entry('control-plane', hop, node.name);
+  if (before === undefined || manifests.etcd === undefined)
+    throw failed('there is nothing to compare etcd with', 'Retry.');
+  const dataDir = await inspectEtcdDataDir(host, manifests.etcd, before.etcdDataDir);
+  const after = etcdIdentity(await (await cluster.etcd(node)).status());
+  const moved = dataDir.configured === 'same' || dataDir.configured === 'link' ? undefined : `it uses ${dataDir.path}`;
+  const change = etcdChange(before.etcd, after) ?? moved;
+  if (change) {
+    const remedy = `Do not retry. Its data was in ${before.etcdDataDir}: point the manifest back there, or roll back.`;
+    throw failed(`etcd is not on the data that it had: ${change}`, remedy);
+  }
+  log.line(
+    `The API server reports ${hop}. etcd is the same member, on ${dataDir.path}, at revision ${after.revision}.`,
+  );
+}
+
+/** Adds the log of the component that kubeadm last spoke of, where kubeadm got as far as that. */
+async function withEvidence({ cluster }: Step, node: NodeRef, { info }: Fault): Promise<Fault> {
+  if (info.passing) return Fault.from(info);
+  const said = info.evidence.map(({ text }) => text).join('\n');
+  const last = COMPONENTS.filter((name) => said.includes(name)).sort(
+    (a, b) => said.lastIndexOf(b) - said.lastIndexOf(a),
+  );
+  const down = known(await cluster.apiStatus(node)) === undefined ? (['kube-apiserver'] as const) : [];
+  const evidence = await gatherEvidence(cluster.host(node), [...new Set([...last.slice(0, 1), ...down])]);
+  return Fault.from({ ...info, evidence: [...info.evidence, ...evidence] });
+}

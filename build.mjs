@@ -1,0 +1,31 @@
+// Compiles into dist/, copies the host scripts, and bundles the workflows, so that a worker starts without webpack.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+
+rmSync('dist', { recursive: true, force: true });
+try {
+  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json'], {
+    stdio: ['ignore', 2, 2],
+  });
+} catch {
+  process.exit(1);
+}
+cpSync('remote/scripts', 'dist/remote/scripts', { recursive: true });
+chmodSync('dist/cli/main.js', 0o755);
+
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('dist/workflows/index.js'),
+  failureConverterPath: resolve('dist/worker/failure-converter.cjs'),
+  logger: new DefaultLogger('WARN'),
+});
+writeFileSync('dist/workflows.bundle.js', code);
+
+const digest = createHash('sha256');
+for (const file of readdirSync('dist', { recursive: true }).sort()) {
+  if (/\.(c?js|sh)$/.test(file)) digest.update(readFileSync(join('dist', file)));
+}
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+writeFileSync('dist/build.json', `${JSON.stringify({ version, digest: digest.digest('hex') })}\n`);

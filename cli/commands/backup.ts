@@ -1,0 +1,98 @@
+import { findBackup, listBackups, type StoredBackup, verifyBackup } from '../../client/backups.js';
+import { selectClusters } from '../../client/fleet-file.js';
+import type { Order } from '../../client/runs.js';
+import { sign } from '../../client/signature.js';
+import { planWayBack } from '../../client/way-back.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { Fault } from '../../model/fault.js';
+import type { Fleet } from '../../model/fleet/spec.js';
+import { formatBytes, printable } from '../../model/text.js';
+import { withRuns } from '../connect.js';
+import { type FleetOptions, readFleet, runIdOption } from '../fleet.js';
+import { follow } from '../follow.js';
+import { type OutputOptions, printResult } from '../output.js';
+import { oneLine, table, timestamp } from '../render/layout.js';
+import { attachIfStarted, type StartOptions } from '../start.js';
+import { requireReason, review, type WayBackOptions } from '../way-back.js';
+
+function orderFor(kind: 'backup' | 'restore', fleet: Fleet, names: string[] | undefined, options: StartOptions): Order {
+  const { reason, runId, ticket } = options;
+  return {
+    ...sign(reason),
+    kind,
+    run: runIdOption(runId),
+    ticket,
+    store: fleet.store,
+    clusters: selectClusters(fleet, names),
+  };
+}
+
+function namesIn(fleet: Fleet, { cluster }: FleetOptions): string[] {
+  return selectClusters(fleet, cluster).map(({ name }) => name);
+}
+
+export function create(options: FleetOptions & StartOptions): Promise<ExitCode> {
+  const order = orderFor('backup', readFleet(options), options.cluster, options);
+  return withRuns(
+    options,
+    async (runs) => (await attachIfStarted(runs, 'backup', options)) ?? follow(runs, await runs.start(order), options),
+  );
+}
+
+export async function list(options: FleetOptions & OutputOptions): Promise<ExitCode> {
+  const fleet = readFleet(options);
+  const backups = await listBackups(fleet.store, namesIn(fleet, options));
+  const row = ({ id, cluster, takenAt, kubernetesVersion, file, members }: StoredBackup): string[] =>
+    [
+      id,
+      cluster,
+      timestamp(takenAt),
+      kubernetesVersion,
+      formatBytes(file.bytes),
+      file.encrypted ? 'yes' : 'no',
+      [...new Set(members.map(({ dataDir }) => dataDir))].join(', '),
+    ].map(oneLine);
+  const heading = ['BACKUP', 'CLUSTER', 'TAKEN', 'VERSION', 'ETCD', 'ENCRYPTED', 'DATA DIRECTORY'];
+  printResult(options, { backups }, () =>
+    backups.length > 0 ? table([heading, ...backups.map(row)]).join('\n') : 'There are no backups.',
+  );
+  return EXIT.done;
+}
+
+export async function verify(id: string | undefined, options: FleetOptions & OutputOptions): Promise<ExitCode> {
+  const fleet = readFleet(options);
+  const names = namesIn(fleet, options);
+  const backups = id === undefined ? await listBackups(fleet.store, names) : [await findBackup(fleet.store, names, id)];
+  if (backups.length === 0)
+    throw new Fault('backup', 'There are no backups to verify.', 'Make one with `kubeferry backup create`.');
+  const results: { id: string; cluster: string; ok: boolean; message?: string; remedy?: string }[] = [];
+  for (const backup of backups) {
+    const fault = await verifyBackup(fleet.store, backup);
+    results.push({
+      id: backup.id,
+      cluster: backup.cluster,
+      ok: !fault,
+      message: fault?.message,
+      remedy: fault?.remedy,
+    });
+  }
+  const lines = results.map(
+    ({ id, cluster, ok, message, remedy }) =>
+      `${ok ? 'ok    ' : 'FAILED'}  ${cluster}  ${id}${ok ? '' : `\n  ${message}\n  ${remedy}`}`,
+  );
+  printResult(options, { backups: results }, () => printable(lines.join('\n')));
+  return results.every(({ ok }) => ok) ? EXIT.done : EXIT.failed;
+}
+
+export async function restore(id: string, options: FleetOptions & WayBackOptions): Promise<ExitCode> {
+  requireReason(options);
+  const fleet = readFleet(options);
+  const backup = await findBackup(fleet.store, namesIn(fleet, options), id);
+  const order = orderFor('restore', fleet, [backup.cluster], options);
+  return withRuns(options, async (runs) => {
+    const ended =
+      (await attachIfStarted(runs, 'restore', options)) ??
+      (await review(await planWayBack(runs, order, { backup: id }), options));
+    return ended ?? follow(runs, await runs.start(order, { backup: id, restoreEtcd: [backup.cluster] }), options);
+  });
+}

@@ -1,0 +1,61 @@
+import type { ControlOrder } from '../../client/runs.js';
+import { sign } from '../../client/signature.js';
+import { readStatus } from '../../client/status.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { Fault } from '../../model/fault.js';
+import type { RunSummary } from '../../model/run.js';
+import { withRuns } from '../connect.js';
+import { printStatus, showUntil } from '../follow.js';
+import { type OutputOptions, tell } from '../output.js';
+import { needsOperator } from '../watch.js';
+
+interface ControlOptions extends OutputOptions {
+  fleet?: string;
+  reason?: string;
+  detach?: boolean;
+}
+
+export function skip(
+  id: string | undefined,
+  options: ControlOptions & { node?: string; cluster?: string },
+): Promise<ExitCode> {
+  const { node, cluster } = options;
+  if (node === undefined && cluster === undefined)
+    throw new Fault('usage', 'There is nothing named to skip.', 'Pass --node NAME or --cluster NAME.');
+  return send(id, { ...sign(options.reason), action: 'skip', node, cluster }, options);
+}
+
+export function pause(id: string | undefined, options: ControlOptions): Promise<ExitCode> {
+  return send(
+    id,
+    { ...sign(options.reason), action: 'pause' },
+    options,
+    (run) => needsOperator(run) || run.requested !== 'pause',
+  );
+}
+
+export function resume(id: string | undefined, options: ControlOptions): Promise<ExitCode> {
+  return send(id, { ...sign(options.reason), action: 'resume' }, options);
+}
+
+export function abort(id: string | undefined, options: ControlOptions): Promise<ExitCode> {
+  return send(id, { ...sign(options.reason), action: 'abort' }, options, () => false);
+}
+
+/** Sends a control and prints the run's status: at once, or when the run has ended or `hasTakenEffect`. */
+function send(
+  id: string | undefined,
+  order: ControlOrder,
+  options: ControlOptions,
+  hasTakenEffect?: (run: RunSummary) => boolean,
+): Promise<ExitCode> {
+  return withRuns(options, async (runs) => {
+    const run = await runs.choose(id);
+    await runs.control(run, order);
+    const waits = hasTakenEffect !== undefined && !options.detach;
+    if (waits && run.state === 'running') tell(`The run will ${order.action} once the node under way is done.`);
+    const now = waits ? await showUntil(runs, run.request.run, hasTakenEffect) : await runs.get(run.request.run);
+    printStatus(await readStatus(now), options);
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,33 @@
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { type EngineStatus, engineStatus, stopEngine } from '../../worker/engine/engine.js';
+import { type OutputOptions, printResult } from '../output.js';
+import { table } from '../render/layout.js';
+
+export function status(options: OutputOptions): ExitCode {
+  const engine = engineStatus();
+  printResult(options, engine, () => render(engine));
+  return EXIT.done;
+}
+
+export async function stop(options: OutputOptions): Promise<ExitCode> {
+  const wasUp = engineStatus().pids.length > 0;
+  await stopEngine();
+  const text = wasUp
+    ? 'The engine is stopped. Any run in flight goes on when the next command starts it.'
+    : 'The engine was not running.';
+  printResult(options, engineStatus(), () => text);
+  return EXIT.done;
+}
+
+function render({ running, serverPid, workerPid, address, stateFolder, logs }: EngineStatus): string {
+  const rows = [
+    ['Temporal', serverPid === null ? 'down' : `process ${serverPid}, at ${address}`],
+    ['worker', workerPid === null ? 'down' : `process ${workerPid}`],
+    ['state', stateFolder],
+    ['logs', logs.join(', ')],
+  ];
+  const headline = running
+    ? 'The engine is running.'
+    : 'The engine is not running. The next command that needs it starts it.';
+  return [headline, ...table(rows, '  ')].join('\n');
+}

@@ -1,0 +1,70 @@
+import { readStatus } from '../../client/status.js';
+import { type StepChange, StepFeed } from '../../client/step-feed.js';
+import { API_VERSION } from '../../model/api-version.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { printable } from '../../model/text.js';
+import { withRuns } from '../connect.js';
+import { checkFocus, type Focus, inFocus } from '../focus.js';
+import { type OutputOptions, printResult } from '../output.js';
+import { clock, place } from '../render/layout.js';
+import { needsOperator, watch } from '../watch.js';
+
+interface Line {
+  time: string;
+  cluster: string;
+  node: string | null;
+  step: string;
+  text: string;
+}
+
+export function logs(
+  id: string | undefined,
+  options: OutputOptions & Focus & { fleet?: string; follow?: boolean },
+): Promise<ExitCode> {
+  return withRuns(options, async (runs) => {
+    const chosen = await runs.choose(id, { reading: true });
+    checkFocus(options, await readStatus(chosen));
+    const { run } = chosen.request;
+    const feed = new StepFeed(chosen.request);
+    const newLines = async (): Promise<Line[]> =>
+      (await feed.poll())
+        .filter(({ step }) => inFocus(options, step.cluster, step.node))
+        .flatMap(linesOf)
+        .sort((a, b) => a.time.localeCompare(b.time));
+
+    if (!options.follow) {
+      const lines = await newLines();
+      printResult(options, { run, lines }, () => lines.map(render).join('\n'));
+      return EXIT.done;
+    }
+    for await (const now of watch(runs, run)) {
+      for (const line of await newLines()) {
+        process.stdout.write(
+          `${options.output === 'json' ? JSON.stringify({ apiVersion: API_VERSION, run, ...line }) : render(line)}\n`,
+        );
+      }
+      if (needsOperator(now) && !process.stdout.isTTY) return EXIT.waiting;
+    }
+    return EXIT.done;
+  });
+}
+
+function linesOf({ step, before }: StepChange): Line[] {
+  const { startedAt, endedAt, state, log, hop } = step;
+  const entries = [
+    ...(before ? [] : [{ time: startedAt, text: hop ? `started (hop ${hop})` : 'started' }]),
+    ...log.slice(before?.log.length ?? 0),
+    ...(endedAt && state !== 'retrying' ? [{ time: endedAt, text: state }] : []),
+  ];
+  return entries.map(({ time, text }) => ({
+    time,
+    cluster: step.cluster,
+    node: step.node ?? null,
+    step: step.step,
+    text,
+  }));
+}
+
+function render({ time, cluster, node, step, text }: Line): string {
+  return `${clock(time)}  ${place(cluster, node ?? undefined)}  ${step}: ${printable(text)}`;
+}

@@ -1,0 +1,33 @@
+import { writeFileSync } from 'node:fs';
+import { computePlan } from '../../client/plans.js';
+import { sign } from '../../client/signature.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { Fault, messageOf } from '../../model/fault.js';
+import { blockersOf } from '../../model/plan.js';
+import { withRuns } from '../connect.js';
+import { clustersToUpgrade, type FleetOptions, readFleet } from '../fleet.js';
+import { type OutputOptions, printResult, toJson } from '../output.js';
+import { paletteFor } from '../render/palette.js';
+import { renderPlan } from '../render/plan.js';
+
+export async function plan(options: FleetOptions & OutputOptions & { to?: string; out?: string }): Promise<ExitCode> {
+  const fleet = readFleet(options);
+  const order = {
+    ...sign(undefined),
+    kind: 'upgrade',
+    store: fleet.store,
+    clusters: clustersToUpgrade(fleet, options),
+  } as const;
+  const result = await withRuns(options, (runs) => computePlan(runs, order));
+  if (options.out !== undefined) save(options.out, `${toJson(result)}\n`);
+  printResult(options, result, () => renderPlan(result, paletteFor(process.stdout)));
+  return result.clusters.flatMap(blockersOf).length > 0 ? EXIT.blocked : EXIT.done;
+}
+
+function save(file: string, text: string): void {
+  try {
+    writeFileSync(file, text);
+  } catch (error) {
+    throw new Fault('usage', `Cannot write the plan: ${messageOf(error)}`, 'Give --out a path that you can write to.');
+  }
+}

@@ -1,0 +1,89 @@
+import type { Order } from '../../client/runs.js';
+import { sign } from '../../client/signature.js';
+import { readStatus } from '../../client/status.js';
+import { planWayBack, startRollback } from '../../client/way-back.js';
+import type { ExitCode } from '../../model/exit-codes.js';
+import { Fault } from '../../model/fault.js';
+import { isActive } from '../../model/run.js';
+import { withRuns } from '../connect.js';
+import { type FleetOptions, readFleet, runIdOption, specInRun, versionOption } from '../fleet.js';
+import { checkFocus } from '../focus.js';
+import { follow } from '../follow.js';
+import { tell } from '../output.js';
+import { attachIfStarted } from '../start.js';
+import { requireReason, review, type WayBackOptions } from '../way-back.js';
+
+interface RollbackOptions extends FleetOptions, WayBackOptions {
+  all?: boolean;
+  node?: string;
+  to?: string;
+  restoreEtcd?: boolean;
+  reload?: boolean;
+}
+
+export function rollback(id: string | undefined, options: RollbackOptions): Promise<ExitCode> {
+  checkUsage(options);
+  const wish = { node: options.node, to: versionOption(options.to) };
+  const run = runIdOption(options.runId);
+  const fleet = options.reload ? readFleet(options) : undefined;
+
+  return withRuns(options, async (runs) => {
+    const attached = await attachIfStarted(runs, 'rollback', options);
+    if (attached !== undefined) return attached;
+    const undone = await runs.choose(id, { reading: options.dryRun });
+    const { request } = undone;
+    if (request.kind !== 'upgrade' && request.kind !== 'prepare') {
+      throw new Fault(
+        'usage',
+        `The run ${request.run} is a ${request.kind}, and only an upgrade can be rolled back.`,
+        'See `kubeferry runs`.',
+      );
+    }
+    checkFocus(options, await readStatus(undone));
+    const signature = sign(options.reason);
+    if (isActive(undone.state) && !options.dryRun)
+      runs.check(undone, { ...signature, action: 'rollback', clusters: [], rollbackRun: '' });
+
+    // Backwards, like everything else here.
+    const names = request.clusters.filter((name) => options.cluster?.includes(name) ?? true).reverse();
+    const specs = await Promise.all(names.map((name) => specInRun(request, name, fleet)));
+    const undoes = { run: request.run, token: request.token };
+    const order: Order = {
+      ...signature,
+      kind: 'rollback',
+      run,
+      ticket: options.ticket,
+      store: request.store,
+      clusters: specs,
+      undoes,
+    };
+    const plans = await planWayBack(runs, order, wish);
+    // A run that waits must end and give up its lock even where it changed nothing.
+    const mustEnd =
+      isActive(undone.state) &&
+      !options.dryRun &&
+      plans.every(({ stages, refusals }) => stages.length + refusals.length === 0);
+    const ended = mustEnd
+      ? undefined
+      : await review(plans, options, options.restoreEtcd ? undefined : '--restore-etcd');
+    if (ended !== undefined) return ended;
+
+    const started = await startRollback(runs, undone, order, {
+      ...wish,
+      restoreEtcd: options.restoreEtcd ? (options.confirm ?? []) : [],
+    });
+    tell(`Started the rollback ${started}. It goes on if this command ends.`);
+    return follow(runs, started, options);
+  });
+}
+
+function checkUsage(options: RollbackOptions): void {
+  const { all, cluster, node, restoreEtcd } = options;
+  if (Boolean(all) === Boolean(cluster))
+    throw new Fault('usage', 'Say which clusters to roll back.', 'Pass either --cluster NAME or --all.');
+  if (node !== undefined && cluster?.length !== 1)
+    throw new Fault('usage', '--node needs its cluster.', 'Pass one --cluster NAME.');
+  if (node !== undefined && restoreEtcd)
+    throw new Fault('usage', 'Rolling back one node never touches etcd.', 'Leave out --node or --restore-etcd.');
+  requireReason(options);
+}

@@ -1,0 +1,29 @@
+import { readStatus } from '../../client/status.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import type { RunStatus } from '../../model/status.js';
+import { withRuns } from '../connect.js';
+import { checkFocus, type Focus, inFocus } from '../focus.js';
+import { follow, printStatus } from '../follow.js';
+import type { OutputOptions } from '../output.js';
+
+export function status(
+  id: string | undefined,
+  options: OutputOptions & Focus & { fleet?: string; watch?: boolean },
+): Promise<ExitCode> {
+  const view = (whole: RunStatus): RunStatus => ({
+    ...whole,
+    clusters: whole.clusters
+      .filter(({ name }) => inFocus({ cluster: options.cluster }, name, undefined))
+      .map((cluster) => ({
+        ...cluster,
+        nodes: cluster.nodes.filter(({ name }) => inFocus(options, cluster.name, name)),
+      })),
+  });
+  return withRuns(options, async (runs) => {
+    const current = await readStatus(await runs.choose(id, { reading: true }));
+    checkFocus(options, current);
+    if (options.watch) return follow(runs, current.run, { output: options.output, view });
+    printStatus(view(current), options);
+    return EXIT.done;
+  });
+}

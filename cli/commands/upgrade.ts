@@ -1,0 +1,58 @@
+import { computePlan, startPlanned } from '../../client/plans.js';
+import { sign } from '../../client/signature.js';
+import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { blockersOf } from '../../model/plan.js';
+import { confirmed } from '../confirm.js';
+import { withRuns } from '../connect.js';
+import { clustersToUpgrade, type FleetOptions, readFleet, runIdOption } from '../fleet.js';
+import { follow } from '../follow.js';
+import { printResult, tell } from '../output.js';
+import { paletteFor } from '../render/palette.js';
+import { renderPlan } from '../render/plan.js';
+import { attachIfStarted, declined, type StartOptions } from '../start.js';
+
+type UpgradeOptions = FleetOptions & StartOptions & { to?: string };
+
+export function upgrade(options: UpgradeOptions): Promise<ExitCode> {
+  return planAndRun('upgrade', options);
+}
+
+export function prepare(options: UpgradeOptions): Promise<ExitCode> {
+  return planAndRun('prepare', options);
+}
+
+function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promise<ExitCode> {
+  const fleet = readFleet(options);
+  const clusters = clustersToUpgrade(fleet, options);
+  const order = {
+    ...sign(options.reason),
+    kind,
+    run: runIdOption(options.runId),
+    ticket: options.ticket,
+    store: fleet.store,
+    clusters,
+  };
+  return withRuns(options, async (runs) => {
+    const attached = await attachIfStarted(runs, kind, options);
+    if (attached !== undefined) return attached;
+
+    const plan = await computePlan(runs, order);
+    const [blocker] = plan.clusters.flatMap(blockersOf);
+    if (blocker) {
+      const error = { code: 'blocked', message: blocker.message, remedy: blocker.remedy };
+      printResult(options, { error, run: null, state: 'failed', waitingFor: null, ...plan }, () =>
+        renderPlan(plan, paletteFor(process.stdout)),
+      );
+      return EXIT.blocked;
+    }
+    tell(`${renderPlan(plan, paletteFor(process.stderr))}\n`);
+    // Only an upgrade disrupts anything, so `prepare` asks only where there is someone to ask.
+    const harmless =
+      plan.clusters.every(({ hops }) => hops.length === 0) || (kind === 'prepare' && !process.stdin.isTTY);
+    if (!harmless && !(await confirmed(kind === 'upgrade' ? 'Upgrade now?' : 'Download now?', options)))
+      return declined();
+    const id = await startPlanned(runs, order, plan);
+    tell(`Started the run ${id}. It goes on if this command ends.`);
+    return follow(runs, id, options);
+  });
+}

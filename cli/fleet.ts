@@ -1,0 +1,59 @@
+import { loadFleet, selectClusters } from '../client/fleet-file.js';
+import { recordsOf } from '../client/runs.js';
+import { Fault } from '../model/fault.js';
+import { NAME, NAME_RULE } from '../model/fleet/schema.js';
+import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
+import type { RunRequest } from '../model/run.js';
+import { listed } from '../model/text.js';
+import { parseTarget } from '../model/version.js';
+import { stateFolderPath } from '../worker/engine/state-folder.js';
+
+export const DEFAULT_FLEET_FILE = 'fleet.yaml';
+
+export interface FleetOptions {
+  fleet?: string;
+  cluster?: string[];
+}
+
+export function readFleet({ fleet = DEFAULT_FLEET_FILE }: Pick<FleetOptions, 'fleet'>): Fleet {
+  return loadFleet(fleet, stateFolderPath());
+}
+
+export function versionOption(to: string | undefined): string | undefined {
+  const version = to === undefined ? undefined : parseTarget(to);
+  if (to === undefined || version !== undefined) return version;
+  throw new Fault(
+    'usage',
+    `--to ${to} is not a Kubernetes version.`,
+    'Give a version such as 1.33.4, or a minor such as 1.33.',
+  );
+}
+
+export function runIdOption(id: string | undefined): string | undefined {
+  if (id === undefined || NAME.test(id)) return id;
+  throw new Fault('usage', `--run-id "${id}" cannot name a run.`, `Use ${NAME_RULE}.`);
+}
+
+/** The chosen clusters, each with a target. */
+export function clustersToUpgrade(fleet: Fleet, options: FleetOptions & { to?: string }): ClusterSpec[] {
+  const to = versionOption(options.to);
+  const clusters = selectClusters(fleet, options.cluster).map((cluster) => ({
+    ...cluster,
+    target: to ?? cluster.target,
+  }));
+  const aimless = clusters.filter(({ target }) => target === undefined).map(({ name }) => name);
+  if (aimless.length === 0) return clusters;
+  throw new Fault(
+    'usage',
+    `There is no target for ${listed(aimless)}.`,
+    'Pass --to VERSION, or set `target` in the fleet file.',
+  );
+}
+
+/** A run's own settings for a cluster, with the ways to reach and drain its nodes read anew if `fleet` is given. */
+export async function specInRun(request: RunRequest, name: string, fleet: Fleet | undefined): Promise<ClusterSpec> {
+  const stored = await recordsOf(request, name).load('spec');
+  if (fleet === undefined) return stored;
+  const [{ hosts, ssh, nodes, drain }] = selectClusters(fleet, [name]) as [ClusterSpec];
+  return { ...stored, hosts, ssh, nodes, drain };
+}

@@ -1,0 +1,232 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { ExitCode } from '../model/exit-codes.js';
+import { buildInfo } from '../worker/build-info.js';
+
+type Handler<Args extends unknown[]> = (...args: Args) => Promise<ExitCode> | ExitCode;
+
+/** A command's code is loaded only when it runs, so that `--help` does not pay for Temporal. */
+function lazily<Args extends unknown[]>(load: () => Promise<Handler<Args>>): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await (await load())(...args);
+  };
+}
+
+function collect(value: string, previous: string[] = []): string[] {
+  return [...previous, value];
+}
+
+function text(value: string): string {
+  if (value.trim() === '' || value.length > 1000)
+    throw new InvalidArgumentError('It must be 1 to 1,000 characters long.');
+  return value;
+}
+
+function positive(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(value);
+}
+
+const option = {
+  fleet: (use = 'the fleet file') => new Option('--fleet <file>', `${use} (default: fleet.yaml)`),
+  output: () =>
+    new Option('-o, --output <format>', 'the format of the result').choices(['text', 'json']).default('text'),
+  to: () => new Option('--to <version>', "a version or a minor, in place of the fleet file's target"),
+  clusters: () => new Option('--cluster <name>', 'only this cluster; may be repeated').argParser(collect),
+  reason: () => new Option('--reason <text>', 'why, for the record').argParser(text),
+  ticket: () => new Option('--ticket <id>', 'a change ticket, for the record').argParser(text),
+  yes: () => new Option('-y, --yes', 'do not ask'),
+  detach: () => new Option('--detach', 'return at once, and do not follow the run'),
+  runId: () => new Option('--run-id <id>', 'name the run; the same ID again attaches to it'),
+};
+
+function command(parent: Command, usage: string, description: string, ...options: Option[]): Command {
+  const created = parent.command(usage).description(description);
+  for (const each of [...options, option.output()]) created.addOption(each);
+  return created;
+}
+
+export function createProgram(): Command {
+  const program = new Command('kubeferry')
+    .description('Upgrades fleets of kubeadm clusters over SSH, and can go back.')
+    .version(buildInfo().version)
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  addPlanning(program.commandsGroup('Plan and upgrade:'));
+  addWatching(program.commandsGroup('Watch:'));
+  addControls(program.commandsGroup('Control a run:'));
+  addGoingBack(program.commandsGroup('Go back:'));
+  addProcesses(program.commandsGroup('Processes:'));
+  return program;
+}
+
+function starting(): Option[] {
+  return [option.detach(), option.runId(), option.reason(), option.ticket()];
+}
+
+function engineChoice(): Option {
+  return option.fleet('the fleet file that chooses the engine');
+}
+
+function addPlanning(program: Command): void {
+  const planning = (): Option[] => [option.fleet(), option.to(), option.clusters()];
+  command(
+    program,
+    'init <host>',
+    'write a fleet file for the cluster at [user@]host[:port]',
+    option.fleet('the file to write'),
+  )
+    .option('--name <name>', "the cluster's name (default: from the host)")
+    .option('--to <version>', 'the target')
+    .option('--user <name>', 'the SSH user')
+    .option('--identity-file <file>', 'the SSH key')
+    .option('--jump <address>', 'a jump host; may be repeated', collect)
+    .option('--known-hosts-file <file>', 'where the host keys are')
+    .action(lazily(async () => (await import('./commands/init.js')).init));
+  command(program, 'validate', 'check the fleet file, with no network', option.fleet()).action(
+    lazily(async () => (await import('./commands/validate.js')).validate),
+  );
+  command(program, 'plan', 'show what an upgrade would do and what stands in its way; changes nothing', ...planning())
+    .option('--out <file>', 'also save the plan as JSON')
+    .action(lazily(async () => (await import('./commands/plan.js')).plan));
+  command(
+    program,
+    'prepare',
+    'download packages and images ahead of time; disrupts nothing',
+    ...planning(),
+    option.yes(),
+    ...starting(),
+  ).action(lazily(async () => (await import('./commands/upgrade.js')).prepare));
+  command(
+    program,
+    'upgrade',
+    'show the plan, ask, upgrade, and follow',
+    ...planning(),
+    option.yes(),
+    ...starting(),
+  ).action(lazily(async () => (await import('./commands/upgrade.js')).upgrade));
+}
+
+function addWatching(program: Command): void {
+  command(program, 'runs', 'list the runs, newest first', engineChoice())
+    .option('--limit <count>', 'how many', positive, 20)
+    .action(lazily(async () => (await import('./commands/runs.js')).runs));
+  command(program, 'status [run]', 'show where a run is, and why it waits', engineChoice(), option.clusters())
+    .option('--node <name>', 'only this node')
+    .option('--watch', 'follow it, and exit with its outcome')
+    .action(lazily(async () => (await import('./commands/status.js')).status));
+  command(program, 'logs [run]', 'show what each step did and printed', engineChoice(), option.clusters())
+    .option('--node <name>', 'only this node')
+    .option('-f, --follow', 'go on until the run ends or waits')
+    .action(lazily(async () => (await import('./commands/logs.js')).logs));
+}
+
+function addControls(program: Command): void {
+  const controls = () => import('./commands/controls.js');
+  command(
+    program,
+    'retry [run]',
+    'try the failed step again, and follow',
+    option.fleet(),
+    option.reason(),
+    option.detach(),
+  )
+    .option('--cluster <name>', 'only in this cluster')
+    .option('--node <name>', 'only on this node')
+    .option('--drain-timeout <duration>', 'give the drain this long')
+    .option('--delete-pod <namespace/name>', 'delete this pod, past its budget; may be repeated', collect)
+    .option('--reload', "reread the fleet file's SSH and drain settings")
+    .action(lazily(async () => (await import('./commands/retry.js')).retry));
+  command(
+    program,
+    'skip [run]',
+    'go on without a worker node that failed, or without a cluster',
+    engineChoice(),
+    option.reason().makeOptionMandatory(),
+  )
+    .option('--node <name>', 'the worker node')
+    .option('--cluster <name>', "the cluster; beside --node, that node's cluster")
+    .action(lazily(async () => (await controls()).skip));
+  const whenNext = (): Option => new Option('--detach', 'do not wait for it to take effect');
+  command(
+    program,
+    'pause [run]',
+    'hold the run before its next node',
+    engineChoice(),
+    option.reason(),
+    whenNext(),
+  ).action(lazily(async () => (await controls()).pause));
+  command(program, 'resume [run]', 'go on after a pause', engineChoice(), option.reason()).action(
+    lazily(async () => (await controls()).resume),
+  );
+  command(
+    program,
+    'abort [run]',
+    'end the run before its next node',
+    engineChoice(),
+    option.reason(),
+    whenNext(),
+  ).action(lazily(async () => (await controls()).abort));
+  command(program, 'unlock', "break a dead run's lock", option.fleet(), option.reason().makeOptionMandatory())
+    .requiredOption('--cluster <name>', 'the cluster')
+    .action(lazily(async () => (await import('./commands/unlock.js')).unlock));
+}
+
+function addGoingBack(program: Command): void {
+  const confirm = (): Option =>
+    new Option('--confirm <cluster>', 'the name of the cluster whose later writes are lost').argParser(collect);
+  const dryRun = (): Option => new Option('--dry-run', 'show the way back, and change nothing');
+  command(
+    program,
+    'rollback [run]',
+    'undo a run',
+    option.fleet(),
+    option.clusters(),
+    dryRun(),
+    option.yes(),
+    ...starting(),
+    confirm(),
+  )
+    .option('--all', 'every cluster of the run')
+    .option('--node <name>', "only this node's kubelet, by one hop")
+    .option('--to <version>', 'only as far as the hop that began at this version')
+    .option('--restore-etcd', 'allow a restore of etcd, which loses later writes; needs --confirm')
+    .option('--reload', "reread the fleet file's SSH and drain settings")
+    .action(lazily(async () => (await import('./commands/rollback.js')).rollback));
+
+  const backups = () => import('./commands/backup.js');
+  const backup = program.command('backup').description('make, list, verify and restore backups of etcd and node files');
+  command(backup, 'create', 'back up now', option.fleet(), option.clusters(), ...starting()).action(
+    lazily(async () => (await backups()).create),
+  );
+  command(backup, 'list', 'list the backups in the store', option.fleet(), option.clusters()).action(
+    lazily(async () => (await backups()).list),
+  );
+  command(backup, 'verify [backup]', 'read one backup, or all, to the end', option.fleet(), option.clusters()).action(
+    lazily(async () => (await backups()).verify),
+  );
+  command(
+    backup,
+    'restore <backup>',
+    'return a cluster to a backup; later writes are lost',
+    option.fleet(),
+    option.clusters(),
+    dryRun(),
+    option.yes(),
+    ...starting(),
+    confirm(),
+  ).action(lazily(async () => (await backups()).restore));
+}
+
+function addProcesses(program: Command): void {
+  program
+    .command('worker')
+    .description('run a worker in the foreground, for TEMPORAL_ADDRESS or beside the embedded engine')
+    .addOption(engineChoice())
+    .action(lazily(async () => (await import('./commands/worker.js')).worker));
+  const engines = () => import('./commands/engine.js');
+  const engine = program.command('engine').description('look at or stop the embedded engine');
+  command(engine, 'status', 'show whether it runs; starts nothing').action(
+    lazily(async () => (await engines()).status),
+  );
+  command(engine, 'stop', 'stop it; runs go on when it next starts').action(lazily(async () => (await engines()).stop));
+}

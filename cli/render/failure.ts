@@ -1,0 +1,32 @@
+import type { Evidence } from '../../model/fault.js';
+import type { FailureStatus } from '../../model/status.js';
+import { printable } from '../../model/text.js';
+import { oneLine, paragraph, place, table } from './layout.js';
+import type { Palette } from './palette.js';
+
+export function renderEvidence(evidence: readonly Evidence[], palette: Palette): string[] {
+  return evidence
+    .filter(({ text }) => text !== '')
+    .flatMap(({ title, text }) => [
+      `  ${oneLine(title)}:`,
+      ...printable(text)
+        .split('\n')
+        .map((line) => `  ${palette.dim('│')} ${line}`),
+    ]);
+}
+
+/** `brief` leaves the evidence out, where the screen has no room for it. */
+export function renderFailure(failure: FailureStatus, palette: Palette, brief: boolean): string[] {
+  return [
+    `${palette.red('failed')}  ${palette.bold(failure.step)}  ${place(failure.cluster, failure.node)}`,
+    ...paragraph(failure.message, '  '),
+    ...(failure.rolledBack ? ['  The node has been rolled back.'] : []),
+    ...(brief ? ['  `kubeferry status` shows the evidence.'] : renderEvidence(failure.evidence, palette)),
+    ...paragraph(failure.remedy, '  '),
+    '',
+    ...table(
+      failure.choices.map(({ command, effect }) => [oneLine(command), palette.dim(`# ${effect}`)]),
+      '  ',
+    ),
+  ];
+}

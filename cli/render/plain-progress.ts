@@ -1,0 +1,32 @@
+import type { StepChange } from '../../client/step-feed.js';
+import { formatDuration } from '../../model/duration.js';
+import { clock, oneLine, place } from './layout.js';
+
+const REMINDER_MS = 15_000;
+
+/** Progress for a log file: a line when a step ends, and now and then what a long one waits for. */
+export class PlainProgress {
+  private readonly lastSaid = new Map<string, { at: number; text?: string }>();
+
+  /** Steps that ended well before `since` are history, which `logs` has. */
+  constructor(private readonly since: number) {}
+
+  lines(changes: readonly StepChange[], now: number): string[] {
+    return changes.flatMap(({ step, before }) => {
+      const say = (time: string | number, text: string): string[] => [
+        `${clock(time)}  ${place(step.cluster, step.node)}  ${step.step}: ${text}`,
+      ];
+      if (step.endedAt && step.state !== 'retrying') {
+        this.lastSaid.delete(step.id);
+        const took = formatDuration(Date.parse(step.endedAt) - Date.parse(step.startedAt));
+        return before || Date.parse(step.endedAt) > this.since - 2000
+          ? say(step.endedAt, `${step.state} after ${took}`)
+          : [];
+      }
+      const last = this.lastSaid.get(step.id);
+      if (last && (now - last.at < REMINDER_MS || last.text === step.waitingFor)) return [];
+      this.lastSaid.set(step.id, { at: now, text: step.waitingFor });
+      return say(now, last && step.waitingFor ? `waiting for ${oneLine(step.waitingFor)}` : 'running');
+    });
+  }
+}

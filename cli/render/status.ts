@@ -1,0 +1,110 @@
+import { formatDuration } from '../../model/duration.js';
+import { type ControlRecord, isActive, type State } from '../../model/run.js';
+import type { Activity, ClusterStatus, NodeStatus, RunStatus } from '../../model/status.js';
+import { listed } from '../../model/text.js';
+import { renderFailure } from './failure.js';
+import { oneLine, paragraph, table, timestamp } from './layout.js';
+import { type Palette, paint } from './palette.js';
+import { renderFinding } from './plan.js';
+
+export interface Screen {
+  now: number;
+  /** Set for a live view, which has to fit the terminal. */
+  columns?: number;
+  rows?: number;
+}
+
+const MOST_NODES = 40;
+const INTEREST: State[] = ['waiting', 'failed', 'running', 'skipped', 'aborted'];
+
+export function renderStatus(run: RunStatus, palette: Palette, screen: Screen): string {
+  const draw = (brief: boolean): string[] => [
+    ...header(run, palette, screen.now),
+    ...run.clusters.flatMap((cluster) => renderCluster(cluster, palette, screen)),
+    ...run.failures.slice(0, 3).flatMap((failure) => ['', ...renderFailure(failure, palette, brief)]),
+    ...(run.failures.length > 3 ? ['', `${run.failures.length - 3} more steps have failed: see -o json.`] : []),
+    ...(run.state === 'paused' ? ['', `Go on with: kubeferry resume ${run.run}`] : []),
+    ...(run.controls.length > 0 && !screen.rows ? ['', ...table(run.controls.map(controlRow))] : []),
+  ];
+  const full = draw(false);
+  const height = full.reduce((sum, line) => sum + Math.ceil((line.length || 1) / (screen.columns || 1)), 0);
+  return (screen.rows && height >= screen.rows ? draw(true) : full).join('\n');
+}
+
+function header(run: RunStatus, palette: Palette, now: number): string[] {
+  const elapsed = formatDuration((run.endedAt ? Date.parse(run.endedAt) : now) - Date.parse(run.startedAt));
+  const pending = run.requested && run.state === 'running' ? `, to ${run.requested} before the next node` : '';
+  const about = [`started ${timestamp(run.startedAt)} by ${run.actor}`, run.ticket, run.reason]
+    .filter(Boolean)
+    .join(' · ');
+  return [
+    `${palette.bold(`${run.kind} ${run.run}`)}  ${paint(palette, run.state)}${pending}  ${elapsed}`,
+    palette.dim(oneLine(about)),
+  ];
+}
+
+function renderCluster(cluster: ClusterStatus, palette: Palette, screen: Screen): string[] {
+  const { name, state, target, nodes, blockers, cordoned, notes } = cluster;
+  const title = `${palette.bold(name)}  ${paint(palette, state)}${target ? `  → ${target}` : ''}`;
+  if (state === 'pending') return ['', title];
+  const busy = isActive(state) && cluster.step !== null && cluster.stepEndedAt === null;
+  const shown = mostInteresting(nodes, screen.rows ? Math.max(5, screen.rows - 10) : MOST_NODES);
+  const rows: [string[], Activity | undefined][] = shown.map((node) => [
+    [oneLine(node.name), node.version ?? '', paint(palette, node.state)],
+    node.state === 'running' || node.state === 'waiting' || node.state === 'failed' ? node : undefined,
+  ]);
+  if (busy) rows.unshift([[palette.dim('(cluster)'), '', paint(palette, state)], cluster]);
+  const lines = table(
+    rows.map(([cells, activity]) => [...cells, ...stepCells(activity, screen.now)]),
+    '  ',
+  );
+  return [
+    '',
+    title,
+    ...lines.flatMap((line, index) => [line, ...detailLine(rows[index]?.[1], palette, screen)]),
+    ...(shown.length < nodes.length
+      ? [`  and ${nodes.length - shown.length} more: ${tally(nodes.filter((node) => !shown.includes(node)))}`]
+      : []),
+    ...blockers.flatMap((finding) => ['', ...renderFinding(finding, name, palette)]),
+    ...(cordoned.length > 0
+      ? paragraph(`Left cordoned: ${listed(cordoned, 20)}. Use \`kubectl uncordon\` once they are fit.`, '  ')
+      : []),
+    ...notes.flatMap((note) => paragraph(note, '  ')),
+  ];
+}
+
+function stepCells(activity: Activity | undefined, now: number): string[] {
+  if (!activity?.step || !activity.stepStartedAt) return [];
+  const end = activity.stepEndedAt ? Date.parse(activity.stepEndedAt) : now;
+  return [activity.step, formatDuration(end - Date.parse(activity.stepStartedAt))];
+}
+
+function detailLine(activity: Activity | undefined, palette: Palette, { columns }: Screen): string[] {
+  if (!activity?.detail || activity.stepEndedAt) return [];
+  const text = `    waiting for ${oneLine(activity.detail)}`;
+  return [palette.dim(columns && text.length >= columns ? `${text.slice(0, columns - 2)}…` : text)];
+}
+
+function mostInteresting(nodes: NodeStatus[], most: number): NodeStatus[] {
+  const rank = ({ state }: NodeStatus): number =>
+    INTEREST.includes(state) ? INTEREST.indexOf(state) : INTEREST.length;
+  const chosen = new Set(nodes.toSorted((a, b) => rank(a) - rank(b)).slice(0, most));
+  return nodes.filter((node) => chosen.has(node));
+}
+
+function tally(nodes: NodeStatus[]): string {
+  const counts = new Map<State, number>();
+  for (const { state } of nodes) counts.set(state, (counts.get(state) ?? 0) + 1);
+  return [...counts].map(([state, amount]) => `${amount} ${state}`).join(', ');
+}
+
+function controlRow(control: ControlRecord): string[] {
+  const subject =
+    'node' in control || 'cluster' in control ? [control.cluster, control.node].filter(Boolean).join('/') : '';
+  return [
+    timestamp(control.time),
+    oneLine(`${control.action} ${subject}`),
+    oneLine(control.actor),
+    oneLine(control.reason ?? ''),
+  ];
+}

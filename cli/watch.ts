@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Runs } from '../client/runs.js';
+import { Fault } from '../model/fault.js';
+import { isActive, type RunSummary } from '../model/run.js';
+
+const POLL_MS = 500;
+/** Long enough for another command to restart an engine that was killed. */
+const OUTAGE_MS = 45_000;
+
+/** The run, again and again, until it ends. It never restarts the engine: someone may have stopped it on purpose. */
+export async function* watch(runs: Runs, id: string, { mayNotExistYet = false } = {}): AsyncGenerator<RunSummary> {
+  let lastAnswer = Date.now();
+  for (;;) {
+    try {
+      const run = await runs.get(id);
+      yield run;
+      if (!isActive(run.state)) return;
+      lastAnswer = Date.now();
+    } catch (error) {
+      const mayPass = error instanceof Fault && (error.info.passing || (mayNotExistYet && error.info.code === 'usage'));
+      if (!mayPass || Date.now() - lastAnswer > OUTAGE_MS) throw error;
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+export function needsOperator({ state }: Pick<RunSummary, 'state'>): boolean {
+  return state === 'waiting' || state === 'paused';
+}

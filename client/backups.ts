@@ -1,0 +1,30 @@
+import type { BackupManifest } from '../model/backup.js';
+import { Fault, type FaultInfo, observe } from '../model/fault.js';
+import type { StoreSpec } from '../model/fleet/spec.js';
+import { Backup } from '../remote/store/backups.js';
+
+export interface StoredBackup extends BackupManifest {
+  location: string;
+}
+
+/** From the store alone: no engine, no host. Oldest first within each cluster. */
+export async function listBackups(store: StoreSpec, clusters: readonly string[]): Promise<StoredBackup[]> {
+  const manifests = (await Promise.all(clusters.map((cluster) => Backup.list(store, cluster)))).flat();
+  return manifests.map((manifest) => ({
+    ...manifest,
+    location: new Backup(store, manifest.cluster, manifest.id).location,
+  }));
+}
+
+export async function findBackup(store: StoreSpec, clusters: readonly string[], id: string): Promise<StoredBackup> {
+  const [found, other] = (await listBackups(store, clusters)).filter((backup) => backup.id === id);
+  if (found === undefined) throw new Fault('usage', `There is no backup "${id}".`, 'See `kubeferry backup list`.');
+  if (other) throw new Fault('usage', `Several clusters have a backup "${id}".`, 'Name one with --cluster.');
+  return found;
+}
+
+/** Returns what is wrong with a backup, if anything. */
+export async function verifyBackup(store: StoreSpec, manifest: BackupManifest): Promise<FaultInfo | undefined> {
+  const result = await observe(() => new Backup(store, manifest.cluster, manifest.id).verify(manifest));
+  return result.ok ? undefined : result.fault;
+}

@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { Fault, messageOf, systemCode } from '../model/fault.js';
+import { parseFleet } from '../model/fleet/parse.js';
+import { resolveFleet } from '../model/fleet/resolve.js';
+import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
+import { listed } from '../model/text.js';
+import { loginName } from './signature.js';
+
+/** Paths become absolute here, because the engine has neither the caller's folder nor the caller's shell. */
+export function loadFleet(file: string, stateFolder: string): Fleet {
+  const absolutePath = (path: string): string =>
+    resolve(
+      dirname(file),
+      path.replace(/^~(?=\/|$)/, () => homedir()),
+    );
+  const folderUrl = (url: string): string => {
+    try {
+      return pathToFileURL(/^file:/i.test(url) ? fileURLToPath(url) : absolutePath(url)).href;
+    } catch (error) {
+      throw new Fault(
+        'fleet-file',
+        `${file}: store.url is not a local folder: ${messageOf(error)}`,
+        'Write it as file:///PATH.',
+      );
+    }
+  };
+  return resolveFleet(parseFleet(read(file), file), {
+    user: loginName(),
+    defaultStore: join(stateFolder, 'store'),
+    absolutePath,
+    folderUrl,
+  });
+}
+
+function read(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    const missing = systemCode(error) === 'ENOENT';
+    const message = missing
+      ? `There is no fleet file at ${resolve(file)}.`
+      : `Cannot read ${file}: ${messageOf(error)}`;
+    throw new Fault('fleet-file', message, 'Name one with --fleet FILE, or write one with `kubeferry init HOST`.');
+  }
+}
+
+/** The named clusters in file order, or all of them. */
+export function selectClusters({ clusters }: Fleet, names: readonly string[] = []): ClusterSpec[] {
+  const stranger = names.find((name) => !clusters.some((cluster) => cluster.name === name));
+  if (stranger === undefined) return clusters.filter(({ name }) => names.length === 0 || names.includes(name));
+  const remedy = `Its clusters are ${listed(
+    clusters.map(({ name }) => name),
+    20,
+  )}.`;
+  throw new Fault('usage', `The fleet file has no cluster "${stranger}".`, remedy);
+}

@@ -1,0 +1,237 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import {
+  ApplicationFailure,
+  type Client,
+  isGrpcServiceError,
+  ServiceError,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+} from '@temporalio/client';
+import { type Refusal, refusalOf } from '../model/controls.js';
+import { Fault, messageOf } from '../model/fault.js';
+import type { ClusterSpec, StoreSpec } from '../model/fleet/spec.js';
+import { type Control, isActive, type RunRequest, type RunSummary, type Signature } from '../model/run.js';
+import { listed } from '../model/text.js';
+import { ClusterRecords, runKey } from '../remote/store/run-records.js';
+import { openStore } from '../remote/store/store.js';
+import {
+  CONTROL_UPDATE,
+  ERRAND_WORKFLOW,
+  type ErrandInput,
+  type ErrandResult,
+  type ErrandStep,
+  FLEET_WORKFLOW,
+  type FleetInput,
+  SUMMARY_QUERY,
+} from '../workflows/messages.js';
+
+const ANSWER_TIMEOUT_MS = 20_000;
+
+export interface Order extends Signature, Pick<RunRequest, 'kind' | 'ticket' | 'undoes'> {
+  run?: string;
+  store: StoreSpec;
+  clusters: ClusterSpec[];
+}
+
+type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never;
+export type ControlOrder = WithoutId<Control>;
+
+export function newRunId(): string {
+  const [date, time] = new Date().toISOString().replace(/[-:]/g, '').split(/[T.]/);
+  return `${date}-${time}-${randomBytes(2).toString('hex')}`;
+}
+
+export function recordsOf({ store, token }: Pick<RunRequest, 'store' | 'token'>, cluster: string): ClusterRecords {
+  return new ClusterRecords(openStore(store), token, cluster);
+}
+
+/** Starts, finds and controls runs on one Temporal service. */
+export class Runs {
+  constructor(
+    private readonly temporal: Client,
+    private readonly taskQueue: string,
+  ) {}
+
+  /** Returns the run's ID. If that ID exists already, nothing new starts. `seed` may add to its records first. */
+  async start(
+    order: Order,
+    wayBack?: FleetInput['wayBack'],
+    seed?: (request: RunRequest) => Promise<void>,
+  ): Promise<string> {
+    const request = await submit(order);
+    await seed?.(request);
+    const input: FleetInput = { request, wayBack };
+    const options = {
+      workflowId: request.run,
+      taskQueue: this.taskQueue,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    } as const;
+    await this.ask(() =>
+      this.temporal.workflow.start(FLEET_WORKFLOW, { ...options, args: [input] }).catch((error: unknown) => {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+        return openStore(request.store).remove(runKey(request.token));
+      }),
+    );
+    return request.run;
+  }
+
+  /** Runs one step for each cluster. `read` sees the errand's records before they are removed. */
+  async errand<Name extends ErrandStep, T>(
+    order: Omit<Order, 'run'>,
+    { step, input }: Omit<ErrandInput<Name>, 'request'>,
+    read: (results: ErrandResult<Name>, request: RunRequest) => Promise<T> | T,
+  ): Promise<T> {
+    const request = await submit({ ...order, run: `${step}-${newRunId()}` });
+    try {
+      const args: [ErrandInput<Name>] = [{ request, step, input }];
+      const options = {
+        workflowId: request.run,
+        taskQueue: this.taskQueue,
+        args,
+        workflowExecutionTimeout: '1 hour',
+      } as const;
+      const handle = await this.ask(() => this.temporal.workflow.start(ERRAND_WORKFLOW, options));
+      return await read((await handle.result().catch(engineFault)) as ErrandResult<Name>, request);
+    } finally {
+      await openStore(request.store).remove(runKey(request.token));
+    }
+  }
+
+  /** Undefined for an ID that is no run of ours. */
+  async find(run: string): Promise<RunSummary | undefined> {
+    const handle = this.temporal.workflow.getHandle(run);
+    const summary = await this.ask(async (): Promise<RunSummary | undefined> => {
+      try {
+        const { type, status, closeTime } = await handle.describe();
+        if (type !== FLEET_WORKFLOW || status.name === 'FAILED') return undefined;
+        if (status.name === 'COMPLETED') return await handle.result();
+        const last = await handle.query<RunSummary | undefined>(SUMMARY_QUERY);
+        return last && status.name !== 'RUNNING' ? terminated(last, closeTime) : last;
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        throw error;
+      }
+    });
+    return summary?.request ? summary : undefined;
+  }
+
+  async get(run: string): Promise<RunSummary> {
+    const summary = await this.find(run);
+    if (summary) return summary;
+    throw new Fault('usage', `There is no run "${run}".`, 'See `kubeferry runs`.');
+  }
+
+  /** Newest first. */
+  async list({ activeOnly = false, limit = Number.POSITIVE_INFINITY } = {}): Promise<RunSummary[]> {
+    const query = `WorkflowType = "${FLEET_WORKFLOW}"${activeOnly ? ' AND ExecutionStatus = "Running"' : ''}`;
+    const found = await this.ask(async () => {
+      const started = new Map<string, number>();
+      for await (const { workflowId, startTime } of this.temporal.workflow.list({ query }))
+        started.set(workflowId, startTime.getTime());
+      return [...started].sort((a, b) => b[1] - a[1]).map(([id]) => id);
+    });
+    const runs: RunSummary[] = [];
+    for (const id of found) {
+      if (runs.length >= limit) break;
+      const run = await this.find(id);
+      if (run && (!activeOnly || isActive(run.state))) runs.push(run);
+    }
+    return runs;
+  }
+
+  /** The run that a command means: the named one, or the only active one. Only `reading` falls back to the latest. */
+  async choose(run: string | undefined, { reading = false } = {}): Promise<RunSummary> {
+    if (run !== undefined) return this.get(run);
+    const active = await this.list({ activeOnly: true });
+    if (active.length > 1) {
+      throw new Fault(
+        'usage',
+        `${active.length} runs are active.`,
+        `Name one: ${listed(
+          active.map(({ request }) => request.run),
+          10,
+        )}.`,
+      );
+    }
+    const [latest] = active.length > 0 ? active : await this.list({ limit: 1 });
+    if (latest && (reading || active.length > 0)) return latest;
+    if (latest)
+      throw new Fault('usage', 'No run is active.', `Name the run that you mean. The latest is ${latest.request.run}.`);
+    throw new Fault('usage', 'There are no runs yet.', 'Start one with `kubeferry upgrade`.');
+  }
+
+  /** Throws the refusal that the run would give, without sending anything. */
+  check(run: RunSummary, order: ControlOrder): void {
+    const refusal = refusalOf(run, { ...order, id: '' });
+    if (refusal) throw new Fault('usage', refusal.message, refusal.remedy);
+  }
+
+  async control(run: RunSummary, order: ControlOrder): Promise<void> {
+    this.check(run, order);
+    const id = run.request.run;
+    const control: Control = { ...order, id: randomUUID() };
+    await this.ask(async () => {
+      try {
+        await this.temporal.workflow
+          .getHandle(id)
+          .executeUpdate(CONTROL_UPDATE, { args: [control], updateId: control.id });
+      } catch (error) {
+        const cause = error instanceof WorkflowUpdateFailedError ? error.cause : undefined;
+        const refusal = cause instanceof ApplicationFailure ? (cause.details?.[0] as Refusal | undefined) : undefined;
+        if (refusal) throw new Fault('usage', refusal.message, refusal.remedy);
+        if (cause || error instanceof WorkflowNotFoundError) this.check(await this.get(id), order);
+        throw error;
+      }
+    });
+  }
+
+  /** Fails early where a request would only wait for ever. */
+  async requireWorker(): Promise<void> {
+    const { connection, options } = this.temporal;
+    const query = { namespace: options.namespace, taskQueue: { name: this.taskQueue } };
+    const { pollers } = await this.ask(() => connection.workflowService.describeTaskQueue(query));
+    if (pollers.length > 0) return;
+    throw new Fault(
+      'engine',
+      `No worker serves the task queue "${this.taskQueue}".`,
+      'Start one with `kubeferry worker`.',
+    );
+  }
+
+  close(): Promise<void> {
+    return this.temporal.connection.close();
+  }
+
+  private ask<T>(request: () => Promise<T>): Promise<T> {
+    return this.temporal.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, request).catch(engineFault);
+  }
+}
+
+async function submit({ clusters, run = newRunId(), ...order }: Order): Promise<RunRequest> {
+  const token = `${run}.${randomBytes(4).toString('hex')}`;
+  const request: RunRequest = { ...order, format: 1, run, token, clusters: clusters.map(({ name }) => name) };
+  for (const cluster of clusters) await recordsOf(request, cluster.name).save('spec', cluster);
+  return request;
+}
+
+function terminated(run: RunSummary, endedAt: Date | undefined): RunSummary {
+  const note = 'The run was terminated in Temporal. The cluster may be locked, and a node cordoned.';
+  const clusters = run.clusters.map((cluster) =>
+    isActive(cluster.state) && cluster.state !== 'pending'
+      ? { ...cluster, state: 'failed' as const, disrupted: true, notes: [note] }
+      : cluster,
+  );
+  return { ...run, state: 'failed', requested: null, failures: [], endedAt: endedAt?.toISOString() ?? null, clusters };
+}
+
+function engineFault(error: unknown): never {
+  if (!(error instanceof ServiceError || error instanceof WorkflowFailedError || isGrpcServiceError(error)))
+    throw error;
+  const remedy =
+    'A run in flight is not lost. `kubeferry status` starts the embedded engine again, and shows where it is.';
+  throw new Fault('engine', `The engine does not answer: ${messageOf(error.cause ?? error)}`, remedy, {
+    passing: true,
+  });
+}

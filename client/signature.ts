@@ -1,0 +1,15 @@
+import { hostname, userInfo } from 'node:os';
+import type { Signature } from '../model/run.js';
+
+export function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // In a container, the user ID often has no name.
+    return process.env.USER ?? `uid${process.getuid?.()}`;
+  }
+}
+
+export function sign(reason: string | undefined): Signature {
+  return { actor: `${process.env.SUDO_USER ?? loginName()}@${hostname()}`, actorSource: 'self-asserted', reason };
+}

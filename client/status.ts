@@ -1,0 +1,25 @@
+import type { RunSummary } from '../model/run.js';
+import { type ClusterRecord, type RunStatus, runStatus } from '../model/status.js';
+import { recordsOf } from './runs.js';
+
+/** Joins what the workflow knows with each node's progress, which is in the store. */
+export async function readStatus(run: RunSummary): Promise<RunStatus> {
+  const records: ClusterRecord[] = [];
+  for (const name of run.request.clusters) {
+    const stored = recordsOf(run.request, name);
+    const [plan, wayBack, progress, rolledBack] = await Promise.all([
+      stored.find('plan'),
+      stored.find('rollback-plan'),
+      stored.progress(),
+      stored.find('rolled-back'),
+    ]);
+    const nodes = plan?.nodes ?? wayBack?.stages.flatMap((stage) => stage.nodes) ?? [];
+    records.push({
+      target: plan?.target ?? wayBack?.stages.at(-1)?.to,
+      nodes,
+      progress,
+      rolledBack: rolledBack !== undefined,
+    });
+  }
+  return runStatus(run, records);
+}

@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Fault } from '../model/fault.js';
+import type { RollbackPlan } from '../model/rollback.js';
+import { isActive, type RunSummary } from '../model/run.js';
+import type { WayBackOrder } from '../workflows/messages.js';
+import { newRunId, type Order, type Runs } from './runs.js';
+
+export function planWayBack(
+  runs: Runs,
+  order: Order,
+  wish: Omit<WayBackOrder, 'restoreEtcd'>,
+): Promise<RollbackPlan[]> {
+  return runs.errand(order, { step: 'plan-rollback', input: wish }, (results) =>
+    results.map((result) => {
+      if (!result.ok) throw new Fault('refused', result.fault.message, result.fault.remedy);
+      const { retries: _retries, ...plan } = result.value;
+      return plan;
+    }),
+  );
+}
+
+/** Ends the run that is being undone, if it still waits, and starts the rollback, which inherits its locks. */
+export async function startRollback(
+  runs: Runs,
+  undone: RunSummary,
+  order: Order,
+  wayBack: WayBackOrder,
+): Promise<string> {
+  const { actor, actorSource, reason, run = newRunId() } = order;
+  if (isActive(undone.state)) {
+    const clusters = order.clusters.map(({ name }) => name);
+    await runs.control(undone, { action: 'rollback', clusters, rollbackRun: run, actor, actorSource, reason });
+    while (isActive((await runs.get(undone.request.run)).state)) await sleep(200);
+  }
+  return runs.start({ ...order, run }, wayBack);
+}

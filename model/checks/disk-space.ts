@@ -1,0 +1,52 @@
+import { type DiskUse, isControlPlane, type NodeFacts } from '../facts.js';
+import { known } from '../fault.js';
+import { blocker, type Check } from '../finding.js';
+import { formatBytes, listed } from '../text.js';
+import { eachHost } from './each-host.js';
+
+const MIB = 2 ** 20;
+
+const PURPOSE: Record<DiskUse, string> = {
+  staging: 'packages and the trial restore',
+  binaries: 'the new binaries',
+  images: 'images',
+  kubeadmBackups: "kubeadm's copy of etcd",
+};
+
+/** Estimates, with room to spare over the sizes of upstream's packages and images. */
+function needs(node: NodeFacts, hops: number): Record<DiskUse, number> {
+  const database = known(node.etcd)?.databaseBytes ?? 0;
+  return {
+    // The installed version is staged too, for a rollback. The trial holds the snapshot and its restored copy.
+    staging: (hops + 1) * 150 * MIB + (database && 2 * database + 128 * MIB),
+    binaries: 250 * MIB,
+    images: hops * (isControlPlane(node) ? 800 : 250) * MIB,
+    kubeadmBackups: hops * (known(node.etcdDataDir)?.bytes ?? 0),
+  };
+}
+
+export const diskSpace: Check = {
+  name: 'disk-space',
+  summary: "Each filesystem has room for packages, images, the trial restore and kubeadm's own copy of etcd.",
+  run({ nodes }, { hops }) {
+    if (hops.length === 0) return [];
+    return eachHost(nodes, (node, { disks }) => {
+      const wanted = needs(node, hops.length);
+      const uses = (Object.keys(wanted) as DiskUse[]).filter((use) => wanted[use] > 0);
+      const filesystems = new Map(uses.map((use) => [disks[use].mount, disks[use].freeBytes]));
+      return [...filesystems].flatMap(([mount, free]) => {
+        const here = uses.filter((use) => disks[use].mount === mount);
+        const needed = here.reduce((sum, use) => sum + wanted[use], 0);
+        if (free >= needed) return [];
+        const purposes = listed(here.map((use) => PURPOSE[use]));
+        return [
+          blocker(
+            [node],
+            `${mount} has ${formatBytes(free)} free, and the run needs about ${formatBytes(needed)} for ${purposes}.`,
+            'Free some space. kubeadm never removes its old backups from /etc/kubernetes/tmp.',
+          ),
+        ];
+      });
+    });
+  },
+};

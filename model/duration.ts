@@ -1,0 +1,29 @@
+const UNITS: [RegExp, number][] = [
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
+];
+
+/** Milliseconds in "90s", "1h30m" or "15 minutes". A bare number is ambiguous, and so is refused. */
+export function parseDuration(text: string): number | undefined {
+  const lower = text.trim().toLowerCase();
+  if (lower.length > 64 || !/^(\d+(\.\d+)? *[a-z]+ *)+$/.test(lower)) return undefined;
+  let total = 0;
+  for (const [, amount, unit] of lower.matchAll(/([\d.]+) *([a-z]+)/g)) {
+    const size = UNITS.find(([pattern]) => pattern.test(unit ?? ''))?.[1];
+    if (size === undefined) return undefined;
+    total += Number(amount) * size;
+  }
+  return Math.round(total);
+}
+
+/** The two largest units: "45s", "3m05s", "2h10m", "3d04h". */
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const pair = (size: number, unit: string, nextSize: number, nextUnit: string): string =>
+    `${Math.floor(seconds / size)}${unit}${String(Math.floor((seconds % size) / nextSize)).padStart(2, '0')}${nextUnit}`;
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return pair(60, 'm', 1, 's');
+  return seconds < 86_400 ? pair(3600, 'h', 60, 'm') : pair(86_400, 'd', 3600, 'h');
+}

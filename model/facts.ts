@@ -1,0 +1,143 @@
+import type { ClusterConfiguration } from './cluster-configuration.js';
+import type { Observed } from './fault.js';
+import type { ClusterSpec } from './fleet/spec.js';
+import type { Component, StaticPod } from './static-pod.js';
+import type { Version } from './version.js';
+
+/** Enough to find a node again. It travels in Temporal's history, so it stays small. */
+export interface NodeRef {
+  name: string;
+  address: string;
+  role: 'control-plane' | 'worker';
+}
+
+/** What a Node object says. */
+export interface NodeInfo extends NodeRef {
+  kubeletVersion: Version;
+  ready: boolean;
+  cordoned: boolean;
+  /** Conditions such as DiskPressure that are true. */
+  pressures: string[];
+  machineId: string;
+
+  runtime: string;
+  /** kubeadm 1.34 deletes it, and older ones need it. */
+  criSocketAnnotation?: string;
+}
+
+export const PACKAGES = ['kubeadm', 'kubelet', 'kubectl'] as const;
+export type PackageName = (typeof PACKAGES)[number];
+
+export interface PackageState {
+  /** As the package manager writes them: "1.31.4-1.1". */
+  installed: Partial<Record<PackageName, string>>;
+  /** Among ours and what they depend on. */
+  holds: string[];
+  /** The package source, if one was found. A mirror with one path for all minors has no `minor`. */
+  source?: { path: string; minor?: number };
+}
+
+export interface LockOwner {
+  format: 1;
+  run: string;
+  /** Tells apart two runs with the same ID on two engines. */
+  token: string;
+  actor: string;
+  since: string;
+}
+
+export interface HostFacts {
+  machineId: string;
+  addresses: string[];
+  missingTools: string[];
+  /** Undefined where the host has no apt. */
+  packages?: PackageState;
+  criSocket: string;
+  manifests: Partial<Record<Component, StaticPod>>;
+  lock?: LockOwner;
+  /** The last run that went past staging here. */
+  lastRun?: string;
+  disks: Record<DiskUse, Disk>;
+}
+
+export type DiskUse = 'staging' | 'binaries' | 'images' | 'kubeadmBackups';
+
+export interface Disk {
+  mount: string;
+  freeBytes: number;
+}
+
+export interface EtcdDataDir {
+  /** Where the manifest keeps the data on the host. */
+  path: string;
+  holdsData: boolean;
+  /** Whether the running etcd has this directory. Undefined when none runs. */
+  inUse?: boolean;
+  bytes: number;
+  /** What is at the path that kubeadm is configured with. */
+  configured: 'same' | 'link' | 'absent' | 'empty' | 'stale' | 'other';
+}
+
+/** IDs are decimal strings, as etcd's gateway gives them: they do not fit a JavaScript number. */
+export interface EtcdStatus {
+  clusterId: string;
+  memberId: string;
+  revision: number;
+  version: Version;
+  /** What all members agree to speak, such as "3.5.0". No member may run below it. */
+  clusterVersion?: Version;
+  databaseBytes: number;
+  leader?: string;
+  errors: string[];
+  members: EtcdMember[];
+}
+
+export interface EtcdMember {
+  id: string;
+  name: string;
+  peerUrls: string[];
+  learner: boolean;
+}
+
+export interface ApiServerStatus {
+  version: Version;
+  /** The readiness checks that fail. */
+  failing: string[];
+}
+
+/** The releases that a node's package source offers, by minor. */
+export type Offers = Record<number, Observed<Version[]>>;
+
+export interface NodeFacts extends NodeInfo {
+  host: Observed<HostFacts>;
+  offers: Offers;
+  apiServer?: Observed<ApiServerStatus>;
+  etcd?: Observed<EtcdStatus>;
+  etcdDataDir?: Observed<EtcdDataDir>;
+  patchesExist?: boolean;
+}
+
+/** The add-ons' images. One that was removed has none. */
+export interface Addons {
+  kubeProxy?: string;
+  coreDns?: string;
+}
+
+export interface ClusterFacts {
+  spec: ClusterSpec;
+  /** The UID of the kube-system namespace. */
+  identity: string;
+  configuration: ClusterConfiguration;
+  addons: Addons;
+  nodes: NodeFacts[];
+  /** The lock token of the run that gathered these facts. */
+  ownToken?: string;
+}
+
+export function isControlPlane(node: NodeRef): boolean {
+  return node.role === 'control-plane';
+}
+
+export function refOf({ name, address, role }: NodeRef): NodeRef {
+  return { name, address, role };
+}

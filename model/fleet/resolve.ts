@@ -1,0 +1,61 @@
+import { parseTarget } from '../version.js';
+import type { FleetFile, SshKeys } from './schema.js';
+import type { ClusterSpec, Fleet, SshSpec } from './spec.js';
+
+/** What the defaults take from the machine on which the file is read. */
+export interface Surroundings {
+  user: string;
+  defaultStore: string;
+  /** Expands `~`, and resolves against the fleet file's folder. */
+  absolutePath(path: string): string;
+  folderUrl(pathOrUrl: string): string;
+}
+
+export function resolveFleet(file: FleetFile, around: Surroundings): Fleet {
+  const { url = around.defaultStore, encryptTo = [], identityFile } = file.store ?? {};
+  return {
+    apiVersion: file.apiVersion,
+    name: file.name,
+    engine: file.engine ?? 'auto',
+    store: { url: around.folderUrl(url), encryptTo, identityFile: identityFile && around.absolutePath(identityFile) },
+    clusters: file.clusters.map((cluster) => resolveCluster(cluster, file, around)),
+  };
+}
+
+function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile, around: Surroundings): ClusterSpec {
+  const defaults = file.defaults ?? {};
+  const ssh = { ...defaults.ssh, ...cluster.ssh };
+  const nodes = Object.entries(cluster.nodes ?? {}).map(([name, node]) => [
+    name,
+    { address: node.address, ssh: resolveSsh({ ...ssh, ...node.ssh }, around) },
+  ]);
+  return {
+    name: cluster.name,
+    hosts: cluster.hosts,
+    target: parseTarget(cluster.target ?? file.target ?? ''),
+    via: (cluster.via ?? defaults.via ?? []).flatMap((version) => parseTarget(version) ?? []),
+    ssh: resolveSsh(ssh, around),
+    nodes: Object.fromEntries(nodes),
+    controlPlane: { ...defaults.controlPlane, ...cluster.controlPlane },
+    drain: {
+      timeout: '15m',
+      deleteEmptyDirData: false,
+      deleteUnmanagedPods: false,
+      ...defaults.drain,
+      ...cluster.drain,
+    },
+    retries: cluster.retries ?? defaults.retries ?? 10,
+    onFailure: cluster.onFailure ?? defaults.onFailure ?? 'wait',
+  };
+}
+
+function resolveSsh(keys: SshKeys, around: Surroundings): SshSpec {
+  return {
+    user: keys.user ?? around.user,
+    port: keys.port ?? 22,
+    identityFile: keys.identityFile && around.absolutePath(keys.identityFile),
+    jump: keys.jump ?? [],
+    knownHostsFile: around.absolutePath(keys.knownHostsFile ?? '~/.ssh/known_hosts'),
+    hostKeys: keys.hostKeys ?? 'strict',
+  };
+}

@@ -1,0 +1,27 @@
+import type { StepName } from './run.js';
+import type { Version } from './version.js';
+
+/** One execution of a step: what `status` shows while it runs, and `logs` afterwards. */
+export interface StepRecord {
+  format: 1;
+  id: string;
+  cluster: string;
+  node?: string;
+  step: StepName;
+  /** The version that the hop goes to. */
+  hop?: string;
+  state: 'running' | 'retrying' | 'failed' | 'done';
+  startedAt: string;
+  endedAt?: string;
+  /** The condition that it waits for, or the passing fault after which it is tried again. */
+  waitingFor?: string;
+  log: { time: string; text: string }[];
+  /** What it returned, so that a step which is done is never run again. */
+  result?: unknown;
+}
+
+/** A node's latest step. */
+export interface Progress extends Omit<StepRecord, 'log' | 'result'> {
+  /** The kubelet's version, once a step has seen it change. */
+  version?: Version;
+}

@@ -1,0 +1,154 @@
+import type { FaultInfo } from './fault.js';
+import type { Finding } from './finding.js';
+import type { StoreSpec } from './fleet/spec.js';
+
+export type State =
+  | 'pending'
+  | 'running'
+  | 'waiting'
+  | 'paused'
+  | 'succeeded'
+  | 'partial'
+  | 'failed'
+  | 'aborted'
+  | 'rolled-back'
+  | 'skipped';
+
+export function isActive(state: State): boolean {
+  return state === 'pending' || state === 'running' || state === 'waiting' || state === 'paused';
+}
+
+export type RunKind = 'upgrade' | 'prepare' | 'rollback' | 'backup' | 'restore';
+
+/** Who asked, and why. */
+export interface Signature {
+  actor: string;
+  /** The actor is the name of a login on the caller's machine, which nobody has verified. */
+  actorSource: 'self-asserted';
+  reason?: string;
+}
+
+/** What starts a run. Each cluster's settings wait in the store, under the run's token. */
+export interface RunRequest extends Signature {
+  format: 1;
+  run: string;
+  /** Unique where `run` may not be: it names the run's records, its lock and its commands on hosts. */
+  token: string;
+  kind: RunKind;
+  ticket?: string;
+  store: StoreSpec;
+  clusters: string[];
+  /** For a rollback: the run that it undoes. */
+  undoes?: RunId;
+}
+
+export type RunId = Pick<RunRequest, 'run' | 'token'>;
+
+export type StepName =
+  | 'discover'
+  | 'lock'
+  | 'preflight'
+  | 'stage-packages'
+  | 'list-images'
+  | 'prepull'
+  | 'survey'
+  | 'list-nodes'
+  | 'save-files'
+  | 'snapshot'
+  | 'trial-restore'
+  | 'begin-hop'
+  | 'kubeadm'
+  | 'control-plane'
+  | 'kubelet-config'
+  | 'drain'
+  | 'kubelet'
+  | 'uncordon'
+  | 'verify'
+  | 'unlock'
+  | 'plan'
+  | 'break-lock'
+  | 'list-cordons'
+  | 'end-rollback'
+  | 'plan-rollback'
+  | 'settle'
+  | 'verify-backup'
+  | 'size-up'
+  | 'safety-snapshot'
+  | 'stage-restore'
+  | 'restore-kubelet'
+  | 'restore-control-plane'
+  | 'restore-objects'
+  | 'stop-control-plane'
+  | 'stop-etcd'
+  | 'restore-etcd'
+  | 'start-control-plane'
+  | 'restart-kubelet';
+
+/** A step that failed, and waits for an operator. */
+export interface Failure extends FaultInfo {
+  id: string;
+  /** The workflow that waits. */
+  workflowId: string;
+  cluster: string;
+  node?: string;
+  step: StepName;
+  time: string;
+  /** Whether the run can go on without this node. */
+  skippable: boolean;
+  /** Whether `onFailure: rollback-node` has put the node back. */
+  rolledBack?: boolean;
+}
+
+export interface ClusterSummary {
+  name: string;
+  state: State;
+  /** Whether the run went past staging and backup here. */
+  disrupted: boolean;
+  blockers: Finding[];
+  skippedNodes: string[];
+  /** Nodes that the run cordoned and did not get to uncordon. */
+  cordoned: string[];
+  /** What an operator should know about how it ended. */
+  notes: string[];
+}
+
+export interface RetryOptions {
+  drainTimeout?: string;
+  /** "namespace/name": deleted rather than evicted, whatever its budget says. */
+  deletePods?: string[];
+}
+
+export type Control = Signature & { id: string } & (
+    | ({ action: 'retry'; cluster?: string; node?: string } & RetryOptions)
+    | { action: 'skip'; cluster?: string; node?: string }
+    | { action: 'pause' | 'resume' | 'abort' }
+    /** Ends the run as it stands, and leaves these clusters' locks to the rollback. */
+    | { action: 'rollback'; clusters: string[]; rollbackRun: string }
+  );
+
+export type ControlRecord = Control & { time: string };
+
+/** What the fleet workflow knows. Node by node progress is in the store. */
+export interface RunSummary {
+  request: RunRequest;
+  state: State;
+  /** A pause or an abort that was accepted, and takes effect between nodes. */
+  requested: 'pause' | 'abort' | null;
+  startedAt: string;
+  endedAt: string | null;
+  clusters: ClusterSummary[];
+  failures: Failure[];
+  controls: ControlRecord[];
+}
+
+export function newClusterSummary(name: string): ClusterSummary {
+  return { name, state: 'pending', disrupted: false, blockers: [], skippedNodes: [], cordoned: [], notes: [] };
+}
+
+/** The state of a run whose clusters have all ended, or will not start. */
+export function finalState(clusters: readonly ClusterSummary[], aborted: boolean): State {
+  const some = (...states: State[]): boolean => clusters.some((cluster) => states.includes(cluster.state));
+  if (some('failed')) return 'failed';
+  if (some('aborted') || (aborted && some('pending'))) return 'aborted';
+  return some('partial', 'skipped') ? 'partial' : 'succeeded';
+}

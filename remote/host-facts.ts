@@ -1,0 +1,99 @@
+import { KubernetesSource } from '../model/apt-sources.js';
+import type { Disk, EtcdDataDir, HostFacts, PackageState } from '../model/facts.js';
+import { PACKAGES } from '../model/facts.js';
+import { Fault } from '../model/fault.js';
+import { parseLock } from '../model/lock.js';
+import { COMPONENTS, hostPathOf, parseStaticPod, type StaticPod } from '../model/static-pod.js';
+import type { Host } from './host.js';
+import { type Records, script } from './script.js';
+
+export interface HostReading {
+  facts: HostFacts;
+  /** Kept apart from the facts, which are stored: a source's URL may hold a password. */
+  source?: KubernetesSource;
+}
+
+/** Reads a host in one round trip, and changes nothing. */
+export async function readHost(host: Host): Promise<HostReading> {
+  const records = await host.run(script('facts'));
+  const texts = records.all('source-text');
+  const files = records.all('source-path').map((path, index) => ({ path, text: texts[index] ?? '' }));
+  const source = KubernetesSource.find(files, records.words('origins'));
+  const lock = records.get('lock');
+  const manifests = COMPONENTS.flatMap((component) => {
+    const text = records.get(`manifest-${component}`);
+    return text ? [[component, parseStaticPod(component, text)]] : [];
+  });
+  const disk = (key: string): Disk => {
+    const [, free, mount = '/'] = records.text(key).match(/^(\d+)\s+(.*)$/) ?? [];
+    return { mount, freeBytes: Number(free ?? 0) };
+  };
+  const facts: HostFacts = {
+    machineId: records.text('machine-id'),
+    addresses: records.words('addresses'),
+    missingTools: records.all('missing-tool'),
+    packages: packageState(records, source),
+    criSocket: records.text('cri-socket'),
+    manifests: Object.fromEntries(manifests),
+    lock: lock === undefined ? undefined : parseLock(lock),
+    lastRun: records.text('last-run') || undefined,
+    disks: {
+      staging: disk('disk-staging'),
+      binaries: disk('disk-binaries'),
+      images: disk('disk-images'),
+      kubeadmBackups: disk('disk-kubeadm'),
+    },
+  };
+  return { facts, source };
+}
+
+function packageState(records: Records, source: KubernetesSource | undefined): PackageState | undefined {
+  if (records.get('holds') === undefined) return undefined;
+  const installed = PACKAGES.map((name) => [name, records.text(`package-${name}`)]).filter(([, version]) => version);
+  return {
+    installed: Object.fromEntries(installed),
+    holds: records.words('holds'),
+    source: source && { path: source.path, minor: source.minor },
+  };
+}
+
+/** Where a manifest keeps etcd's data on the host. */
+export function etcdDataPath(pod: StaticPod): string {
+  const inside = pod.flags['config-file'] === undefined ? pod.flags['data-dir'] : undefined;
+  const path = inside && hostPathOf(pod, inside);
+  if (path) return path;
+  throw new Fault(
+    'etcd',
+    "Cannot tell where etcd's data is: its manifest has no --data-dir under a hostPath volume, or uses --config-file.",
+    'Give it --data-dir, on a hostPath volume.',
+  );
+}
+
+/** Looks at the directory that the manifest names, and at the one that kubeadm is configured with. */
+export async function inspectEtcdDataDir(host: Host, pod: StaticPod, configuredPath: string): Promise<EtcdDataDir> {
+  const path = etcdDataPath(pod);
+  const records = await host.run(script('etcd-data-dir', { DATA_DIR: path, CONFIGURED: configuredPath }));
+  const inUse = records.text('in-use');
+  return {
+    path,
+    holdsData: records.text('holds-data') === 'yes',
+    inUse: inUse === '' ? undefined : inUse === 'yes',
+    bytes: Number(records.text('bytes')),
+    configured: records.text('configured') as EtcdDataDir['configured'],
+  };
+}
+
+export async function isFolder(host: Host, path: string): Promise<boolean> {
+  return (await host.run(script('is-folder', { FOLDER: path }))).text('folder') === 'yes';
+}
+
+export interface KubeletService {
+  active: boolean;
+  /** How often systemd has had to start it again since it was last started on purpose. */
+  crashes: number;
+}
+
+export async function readKubeletService(host: Host): Promise<KubeletService> {
+  const state = (await host.run(script('kubelet-service'))).text('service');
+  return { active: /^SubState=running$/m.test(state), crashes: Number(state.match(/^NRestarts=(\d+)$/m)?.[1] ?? 0) };
+}

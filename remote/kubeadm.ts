@@ -1,0 +1,44 @@
+import { type ClusterConfiguration, configurationAt } from '../model/cluster-configuration.js';
+import type { Addons } from '../model/facts.js';
+import { minorOf, type Version } from '../model/version.js';
+import type { Host } from './host.js';
+import { script } from './script.js';
+
+export interface KubeadmUpgrade {
+  version: Version;
+  /** `apply` on the first control plane, `node` everywhere else. */
+  command: 'apply' | 'node';
+  patches?: string;
+  /** For a control plane only. */
+  controlPlane?: { addons: Addons; etcdDataDir: string; configuredEtcdDataDir: string };
+}
+
+/** The images that a staged kubeadm will ask for, given the cluster's own repositories and tags. */
+export async function imagesFor(host: Host, configuration: ClusterConfiguration, version: Version): Promise<string[]> {
+  const text = script('kubeadm-images', { RELEASE: version, CONFIGURATION: configurationAt(configuration, version) });
+  return (await host.run(text)).words('images');
+}
+
+export function upgradeScript({ version, command, patches, controlPlane }: KubeadmUpgrade): string {
+  const moved = controlPlane !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
+  const volume = { name: 'etcd-data', hostPath: { path: controlPlane?.etcdDataDir, type: 'DirectoryOrCreate' } };
+  return script('kubeadm-upgrade', {
+    RELEASE: version,
+    ARGUMENTS: [
+      ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
+      ...skipped(version, controlPlane?.addons),
+    ],
+    CONTROL_PLANE: controlPlane !== undefined,
+    USER_PATCHES: patches,
+    ETCD_PATCH: moved && JSON.stringify({ spec: { volumes: [volume] } }),
+    ETCD_DATA_DIR: controlPlane?.etcdDataDir,
+    CONFIGURED_DATA_DIR: controlPlane?.configuredEtcdDataDir,
+  });
+}
+
+/** From 1.32, kubeadm reinstalls an add-on that the cluster has removed, unless it is told not to. */
+function skipped(version: Version, addons: Addons | undefined): string[] {
+  if (addons === undefined || minorOf(version) < 32) return [];
+  const phases = [addons.kubeProxy ? [] : 'addon/kube-proxy', addons.coreDns ? [] : 'addon/coredns'].flat();
+  return phases.length > 0 ? [`--skip-phases=${phases.join(',')}`] : [];
+}

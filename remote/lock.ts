@@ -1,0 +1,36 @@
+import type { LockOwner } from '../model/facts.js';
+import { parseLock } from '../model/lock.js';
+import type { Host } from './host.js';
+import { script } from './script.js';
+
+/** Runs one action on the owner file, and returns who owned the lock before it. */
+async function act(host: Host, ACTION: string, tokens: string[] = [], CONTENT = ''): Promise<LockOwner | undefined> {
+  const MINE = tokens.map((token) => `"token":${JSON.stringify(token)}`);
+  const before = (await host.run(script('lock', { ACTION, MINE, CONTENT }), 30_000)).get('owner');
+  return before === undefined ? undefined : parseLock(before);
+}
+
+export function readLock(host: Host): Promise<LockOwner | undefined> {
+  return act(host, 'read');
+}
+
+/** Takes the lock if it is free, ours already, or `inherited`'s. Otherwise returns its owner. */
+export async function takeLock(host: Host, owner: LockOwner, inherited?: string): Promise<LockOwner | undefined> {
+  const tokens = inherited === undefined ? [owner.token] : [owner.token, inherited];
+  const before = await act(host, 'take', tokens, JSON.stringify(owner));
+  return before === undefined || tokens.includes(before.token) ? undefined : before;
+}
+
+/** Leaves another run's lock alone. */
+export async function releaseLock(host: Host, token: string): Promise<void> {
+  await act(host, 'release', [token]);
+}
+
+export function breakLock(host: Host): Promise<LockOwner | undefined> {
+  return act(host, 'break');
+}
+
+/** Notes which run changed the cluster last, so that an earlier one is not rolled back over it. */
+export async function markLastRun(host: Host, token: string | undefined): Promise<void> {
+  await act(host, 'mark', [], token);
+}

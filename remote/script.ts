@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { quote } from 'shlex';
+
+type Value = string | number | boolean | undefined | readonly (string | number)[];
+
+const texts = new Map<string, string>();
+
+function load(name: string): string {
+  let text = texts.get(name);
+  if (text === undefined) {
+    text = readFileSync(new URL(`./scripts/${name}.sh`, import.meta.url), 'utf8');
+    // The files `source` each other so that shellcheck can follow. A host gets one text.
+    text = text.replace(/^source (\S+)\.sh$/gm, (_line, library: string) => load(library));
+    texts.set(name, text);
+  }
+  return text;
+}
+
+/** Bash assignments. This is the only way in which a value reaches a shell. `false` and `undefined` are empty. */
+export function assignments(variables: Record<string, Value>): string {
+  const word = (value: string | number | boolean | undefined): string => {
+    const text = value === false || value === undefined ? '' : String(value);
+    if (text.includes('\0')) throw new Error('a shell variable cannot hold a NUL character');
+    return quote(text);
+  };
+  return Object.entries(variables)
+    .map(([name, value]) => `${name}=${typeof value === 'object' ? `(${value.map(word).join(' ')})` : word(value)}\n`)
+    .join('');
+}
+
+/** The file of that name in `scripts/`, with its variables set. */
+export function script(name: string, variables: Record<string, Value> = {}): string {
+  return assignments(variables) + load(name);
+}
+
+/** What a script printed with `emit`: a key and a base64 value a line, so that no value can pass for a key. */
+export class Records {
+  private readonly entries: [string, string][];
+
+  constructor(output: string) {
+    this.entries = [...output.matchAll(/^(\S+)\t(\S*)$/gm)].map(([, key = '', value = '']) => [key, value]);
+  }
+
+  all(key: string): string[] {
+    return this.entries.filter(([name]) => name === key).map(([, value]) => Buffer.from(value, 'base64').toString());
+  }
+
+  get(key: string): string | undefined {
+    return this.all(key)[0];
+  }
+
+  text(key: string): string {
+    return this.get(key)?.trim() ?? '';
+  }
+
+  words(key: string): string[] {
+    return this.text(key).match(/\S+/g) ?? [];
+  }
+}

@@ -1,0 +1,83 @@
+source lib.sh
+
+export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+
+# Installing a held package clears its hold. The holds wait in this file meanwhile, so that they outlive a crash.
+PENDING_HOLDS=$STATE/pending-holds
+
+installed_version() {
+  # shellcheck disable=SC2016
+  dpkg-query -W -f '${db:Status-Status} ${Version}' "$1" 2>/dev/null | sed -nE '/^(not-installed|config-files)/!s/.* //p' || true
+}
+
+wanted_holds() {
+  {
+    # shellcheck disable=SC2016
+    dpkg-query -W -f '${db:Status-Want} ${Package}\n' kubeadm kubelet kubectl kubernetes-cni cri-tools 2>/dev/null |
+      sed -n 's/^hold //p' || true
+    if [[ -f $PENDING_HOLDS ]]; then cat "$PENDING_HOLDS"; fi
+  } | sort -u
+}
+
+# refresh FOLDER MINOR: an apt state of its own in FOLDER, which knows only the Kubernetes source for that minor.
+refresh() {
+  local folder=$1 index output
+  mkdir -p "$folder"/{sources,lists/partial,cache/archives/partial}
+  for index in "${!MINORS[@]}"; do
+    if [[ ${MINORS[index]} == "$2" ]]; then
+      (umask 077 && echo "${ENTRIES[index]}" >"$folder/sources/kubernetes.${SOURCE_PATH##*.}")
+    fi
+  done
+  cat >"$folder/apt.conf" <<CONF
+Dir::Etc::sourcelist "/dev/null";
+Dir::Etc::sourceparts "$folder/sources";
+Dir::State::lists "$folder/lists";
+Dir::Cache "$folder/cache";
+Dir::Cache::archives "$folder/cache/archives";
+APT::Keep-Downloaded-Packages "true";
+APT::Get::AllowUnauthenticated "false";
+APT::Get::AutomaticRemove "false";
+APT::Install-Recommends "false";
+Acquire::AllowInsecureRepositories "false";
+Acquire::Retries "0";
+Acquire::http::Timeout "30";
+Dpkg::Use-Pty "false";
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+CONF
+  # apt-get update exits with 0 after most failures.
+  if output=$(apt-get -c "$folder/apt.conf" -q update 2>&1) && ! grep -q '^Err:' <<<"$output"; then return 0; fi
+  echo "$output" >&2
+  return 1
+}
+
+# pinned RELEASE NAME: NAME=VERSION for the newest package revision of a release.
+pinned() {
+  local version
+  version=$(apt-cache -c "$STATE/packages/$1/apt.conf" madison "$2" | awk -v r="$1-" 'index($3, r) == 1 {print $3}' | sort -V | tail -n1)
+  [[ -n $version ]] || fail "the package source does not have $2 $1"
+  echo "$2=$version"
+}
+
+# stage RELEASE: downloads the packages, with their signatures checked. Run it in a subshell to survive its failure.
+stage() {
+  local release=$1 folder=$STATE/packages/$1 name package packages=()
+  if [[ -e $folder/staged ]]; then return 0; fi
+  refresh "$folder" "$(cut -d. -f2 <<<"$release")" || try_again "cannot read the package source for $release"
+  for name in kubeadm kubelet kubectl; do
+    if [[ -n $(installed_version "$name") ]]; then
+      package=$(pinned "$release" "$name") || exit
+      packages+=("$package")
+    fi
+  done
+  local get=(apt-get -c "$folder/apt.conf" -qy -o Debug::NoLocking=1 -o Dir::Log="$folder" --reinstall --no-remove
+    --allow-downgrades --allow-change-held-packages install "${packages[@]}")
+  "${get[@]}" --simulate >"$folder/simulation" 2>&1 || {
+    cat "$folder/simulation"
+    fail "apt cannot install $release from the Kubernetes source and what the host has: see the log for what it lacks"
+  }
+  "${get[@]}" --download-only || try_again "cannot download the packages of $release"
+  sync "$folder"/cache/archives/*.deb
+  touch "$folder/staged"
+}

@@ -1,0 +1,20 @@
+source apt-lib.sh
+
+for folder in "$STATE"/packages/*; do
+  if [[ " ${RELEASES[*]} ${OPTIONAL[*]} " != *" ${folder##*/} "* ]]; then rm -rf --one-file-system "$folder"; fi
+done
+
+for release in "${RELEASES[@]}"; do
+  stage "$release"
+  echo "Staged $release."
+done
+
+for release in "${OPTIONAL[@]}"; do
+  status=0
+  (stage "$release") || status=$?
+  if ((status == 0)); then
+    echo "Staged $release, for a rollback."
+  else
+    echo "Could not stage the installed $release. A rollback will need the package source."
+  fi
+done

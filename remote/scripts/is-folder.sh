@@ -1,0 +1,3 @@
+source lib.sh
+
+if [[ -d $FOLDER ]]; then emit folder yes; fi

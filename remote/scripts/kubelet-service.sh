@@ -1,0 +1,3 @@
+source lib.sh
+
+systemctl show kubelet -p SubState -p NRestarts | emit service

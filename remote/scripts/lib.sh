@@ -1,0 +1,68 @@
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+umask 022
+cd /
+
+STATE=/var/lib/kubeferry
+MANIFESTS=/etc/kubernetes/manifests
+
+# emit KEY [VALUE]: one record for the worker. Without VALUE, it is read from stdin.
+emit() {
+  printf '%s\t' "$1"
+  if (($# > 1)); then printf %s "$2"; else cat; fi | base64 -w0
+  echo
+}
+
+emit_file() { if [[ -f $2 ]]; then emit "$1" <"$2"; fi; }
+
+fail() {
+  echo "kubeferry: $1" >&2
+  exit 1
+}
+
+# For a fault that may pass. The worker runs the script again after a pause.
+try_again() {
+  echo "kubeferry: $1" >&2
+  exit 75
+}
+
+# Sets $scratch to a folder that is removed when the script ends.
+make_scratch() {
+  scratch=$(mktemp -d /var/tmp/kubeferry.XXXXXX)
+  trap 'rm -rf --one-file-system "$scratch"' EXIT
+  trap 'exit 75' HUP PIPE TERM
+}
+
+# replace_file PATH <CONTENT: whole or not at all, through a link, keeping the owner and mode.
+# The kubelet ignores the temporary file, because its name starts with a dot.
+replace_file() {
+  local path next
+  path=$(readlink -m -- "$1")
+  next=${path%/*}/.kubeferry-next
+  (umask 077 && cat >"$next")
+  if [[ -e $path ]]; then chown --reference="$path" "$next" && chmod --reference="$path" "$next"; fi
+  sync "$next"
+  mv -f "$next" "$path"
+}
+
+# The path of the kubelet's CRI socket. Its flags win over its configuration, and the last flag wins.
+cri_socket() {
+  local found
+  found=$(grep -hsv '^[[:space:]]*#' /var/lib/kubelet/{config.yaml,instance-config.yaml,kubeadm-flags.env} /etc/{default,sysconfig}/kubelet |
+    sed -nE 's#.*(containerRuntimeEndpoint:|--container-runtime-endpoint[= ]) *"?(unix://)?(/[^" ]+).*#\3#p' | tail -n1) || true
+  echo "${found:-/run/containerd/containerd.sock}"
+}
+
+etcd_processes() { grep -lsx etcd /proc/[0-9]*/comm | sed 's#/comm$##' || true; }
+
+# Whether a running etcd has the database in this data directory open.
+etcd_uses() {
+  local process descriptor
+  for process in $(etcd_processes); do
+    for descriptor in "$process"/fd/*; do
+      if [[ $descriptor -ef $1/member/snap/db ]]; then return 0; fi
+    done
+  done
+  return 1
+}

@@ -1,0 +1,116 @@
+import { createHash, createHmac } from 'node:crypto';
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Fault, messageOf, systemCode } from '../../model/fault.js';
+
+export interface KnownKey {
+  type: string;
+  key: Buffer;
+  revoked: boolean;
+  line: number;
+}
+
+/** How OpenSSH writes a host in known_hosts. */
+export function knownHostsName(host: string, port: number): string {
+  return port === 22 ? host.toLowerCase() : `[${host.toLowerCase()}]:${port}`;
+}
+
+/** The keys that a known_hosts text lists for a name. Certificate authorities are left out: ssh2 cannot use them. */
+export function keysFor(text: string, name: string): KnownKey[] {
+  return text.split('\n').flatMap((line, index) => {
+    const fields = line.trim().split(/\s+/);
+    const marker = fields[0]?.startsWith('@') ? fields.shift() : undefined;
+    const [hosts, type, key] = fields;
+    if (!hosts || !type || !key || hosts.startsWith('#') || (marker ?? '@revoked') !== '@revoked') return [];
+    if (!matches(hosts, name)) return [];
+    return [{ type, key: Buffer.from(key, 'base64'), revoked: marker !== undefined, line: index + 1 }];
+  });
+}
+
+function matches(hosts: string, name: string): boolean {
+  if (hosts.startsWith('|1|')) {
+    const [, , salt = '', mac] = hosts.split('|');
+    return createHmac('sha1', Buffer.from(salt, 'base64')).update(name).digest('base64') === mac;
+  }
+  const hits = hosts.split(',').filter((pattern) => {
+    const escaped = pattern.replace(/^!/, '').replace(/[.+^${}()|[\]\\]/g, '\\$&');
+    return new RegExp(`^${escaped.replace(/\*+/g, '.*').replaceAll('?', '.')}$`, 'i').test(name);
+  });
+  return hits.length > 0 && !hits.some((pattern) => pattern.startsWith('!'));
+}
+
+const ALGORITHMS = [
+  'ssh-ed25519',
+  'ecdsa-sha2-nistp256',
+  'ecdsa-sha2-nistp384',
+  'ecdsa-sha2-nistp521',
+  'rsa-sha2-512',
+  'rsa-sha2-256',
+] as const;
+
+/** One host's entries in one file. Synchronous, because ssh2 takes any promise for a yes. */
+export class HostTrust {
+  private readonly keys: KnownKey[];
+
+  constructor(
+    private readonly file: string,
+    private readonly name: string,
+    private readonly acceptNew: boolean,
+  ) {
+    this.keys = keysFor(this.read(), name);
+  }
+
+  /** The types on file first, or a host with several keys may present one that is not. */
+  algorithms(): (typeof ALGORITHMS)[number][] {
+    const onFile = (algorithm: string): number =>
+      Number(this.keys.some(({ type, revoked }) => !revoked && type === algorithm.replace(/^rsa-.*/, 'ssh-rsa')));
+    return ALGORITHMS.toSorted((a, b) => onFile(b) - onFile(a));
+  }
+
+  /** Returns why the key is not to be trusted, if it is not. */
+  objection(key: Buffer): Fault | undefined {
+    const type = key.subarray(4, 4 + key.readUInt32BE(0)).toString();
+    const shown = `${type} SHA256:${createHash('sha256').update(key).digest('base64').replace(/=+$/, '')}`;
+    const same = this.keys.filter((entry) => entry.key.equals(key));
+    if (same.some((entry) => entry.revoked)) {
+      const message = `The host key of ${this.name} (${shown}) is revoked in ${this.file}.`;
+      return new Fault('host-key', message, 'Give the host a new key.');
+    }
+    if (same.length > 0) return undefined;
+    const other = this.keys.find((entry) => !entry.revoked);
+    if (other) {
+      return new Fault(
+        'host-key',
+        `The host key of ${this.name} has changed: it presents ${shown}, which is not the key at ${this.file}:${other.line}.`,
+        'Someone may be intercepting the connection. If the host was rebuilt, confirm its new key and replace that line.',
+      );
+    }
+    if (!this.acceptNew) {
+      return new Fault(
+        'host-key',
+        `The host key of ${this.name} (${shown}) is not in ${this.file}.`,
+        'Confirm the key and add it there, or set ssh.hostKeys: accept-new to trust each host on first use.',
+      );
+    }
+    return this.remember(`${this.name} ${type} ${key.toString('base64')}\n`);
+  }
+
+  private remember(line: string): Fault | undefined {
+    try {
+      mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
+      appendFileSync(this.file, /[^\n]$/.test(this.read()) ? `\n${line}` : line, { mode: 0o600 });
+      return undefined;
+    } catch (error) {
+      return new Fault('host-key', `Cannot add ${this.name} to ${this.file}: ${messageOf(error)}`, 'Make it writable.');
+    }
+  }
+
+  private read(): string {
+    try {
+      return readFileSync(this.file, 'utf8');
+    } catch (error) {
+      if (systemCode(error) === 'ENOENT') return '';
+      throw new Fault('host-key', `Cannot read ${this.file}: ${messageOf(error)}`, 'Check ssh.knownHostsFile.');
+    }
+  }
+}

@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Fault, messageOf, systemCode } from '../../model/fault.js';
+import type { Key, Store } from './store.js';
+
+/** No part can be empty, start with a dot or hold a slash. Names with a dot in front are ours, for unfinished files. */
+function encode(part: string): string {
+  return encodeURIComponent(part).replace(/^\./, '%2E') || '%';
+}
+
+function decode(name: string): string {
+  try {
+    return name === '%' ? '' : decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+export class FolderStore implements Store {
+  private readonly root: string;
+
+  constructor(url: string) {
+    this.root = fileURLToPath(url);
+  }
+
+  locate(key: Key): string {
+    return join(this.root, ...key.map(encode));
+  }
+
+  async put(key: Key, content: string | AsyncIterable<Uint8Array>): Promise<void> {
+    await this.write(key, content, rename);
+  }
+
+  async create(key: Key, content: string): Promise<boolean> {
+    let created = true;
+    await this.write(key, content, (from, to) =>
+      link(from, to).catch((error: unknown) => {
+        if (systemCode(error) !== 'EEXIST') throw error;
+        created = false;
+      }),
+    );
+    return created;
+  }
+
+  get(key: Key): Promise<string | undefined> {
+    return readFile(this.locate(key), 'utf8').catch((error: unknown) => this.ifAbsent(undefined, key, error));
+  }
+
+  async *read(key: Key): AsyncGenerator<Uint8Array> {
+    try {
+      yield* createReadStream(this.locate(key));
+    } catch (error) {
+      throw this.fault('read', key, error);
+    }
+  }
+
+  async list(key: Key): Promise<string[]> {
+    const names = await readdir(this.locate(key)).catch((error: unknown) => this.ifAbsent([], key, error));
+    return names.flatMap((name) => (name.startsWith('.') ? [] : [decode(name)])).sort();
+  }
+
+  async remove(key: Key): Promise<void> {
+    await rm(this.locate(key), { recursive: true, force: true });
+  }
+
+  private async write(
+    key: Key,
+    content: string | AsyncIterable<Uint8Array>,
+    publish: (from: string, to: string) => Promise<void>,
+  ): Promise<void> {
+    const path = this.locate(key);
+    const unfinished = join(dirname(path), `.${randomBytes(8).toString('hex')}`);
+    try {
+      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+      await synced(unfinished, 'wx', (file) => writeFile(file, content));
+      await publish(unfinished, path);
+      // An undo must be on the disk before its step runs, and so must its name.
+      await synced(dirname(path), 'r', async () => {});
+    } catch (error) {
+      throw error instanceof Fault || systemCode(error) === undefined ? error : this.fault('write', key, error);
+    } finally {
+      await rm(unfinished, { force: true }).catch(() => {});
+    }
+  }
+
+  private ifAbsent<T>(fallback: T, key: Key, error: unknown): T {
+    if (systemCode(error) === 'ENOENT') return fallback;
+    throw this.fault('read', key, error);
+  }
+
+  private fault(verb: string, key: Key, error: unknown): Fault {
+    const full = systemCode(error) === 'ENOSPC' || systemCode(error) === 'EDQUOT';
+    const remedy = full
+      ? `Free some space under ${this.root}.`
+      : 'Check store.url, and that this user owns the folder.';
+    return new Fault('store', `Cannot ${verb} ${this.locate(key)}: ${messageOf(error).split(',')[0]}.`, remedy);
+  }
+}
+
+async function synced(path: string, flags: string, use: (file: Awaited<ReturnType<typeof open>>) => Promise<void>) {
+  const file = await open(path, flags, 0o600);
+  try {
+    await use(file);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}

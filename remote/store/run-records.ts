@@ -1,0 +1,116 @@
+import type { NodeRef } from '../../model/facts.js';
+import { Fault } from '../../model/fault.js';
+import type { ClusterSpec } from '../../model/fleet/spec.js';
+import type { JournalEntry, JournalFact } from '../../model/journal.js';
+import type { ClusterPlan } from '../../model/plan.js';
+import type { Progress, StepRecord } from '../../model/progress.js';
+import type { RollbackPlan } from '../../model/rollback.js';
+import { getAllJson, getJson, type Key, type Store, toJson } from './store.js';
+
+/** The documents that a run keeps, one of each per cluster. */
+interface Documents {
+  spec: ClusterSpec;
+  /** The hosts that the run locks, where a rollback starts from when there is no API server to ask. */
+  locked: { controlPlanes: NodeRef[] };
+  plan: ClusterPlan;
+  'rollback-plan': RollbackPlan;
+  /** Written by a rollback that took the whole cluster back. */
+  'rolled-back': { by: string };
+}
+
+/** What one run has in the store about one cluster. Temporal's history holds only the way here. */
+export class ClusterRecords {
+  private readonly root: Key;
+
+  constructor(
+    private readonly store: Store,
+    token: string,
+    cluster: string,
+  ) {
+    this.root = [...runKey(token), 'clusters', cluster];
+  }
+
+  async save<Name extends keyof Documents>(name: Name, document: Documents[Name]): Promise<void> {
+    await this.store.put([...this.root, `${name}.json`], toJson(document));
+  }
+
+  async find<Name extends keyof Documents>(name: Name): Promise<Documents[Name] | undefined> {
+    const stored = await getJson<{ format: 1 }>(this.store, [...this.root, `${name}.json`]);
+    if (stored === undefined) return undefined;
+    const { format: _format, ...document } = stored;
+    return document as Documents[Name];
+  }
+
+  async load<Name extends keyof Documents>(name: Name): Promise<Documents[Name]> {
+    const document = await this.find(name);
+    if (document !== undefined) return document;
+    const message = `${this.store.locate([...this.root, `${name}.json`])} is missing.`;
+    throw new Fault('store', message, 'The command and every worker must reach the same store. Check store.url.');
+  }
+
+  /** Records an undo, unless there is one for the same thing already. Returns the entry that stands. */
+  async record<Fact extends JournalFact>(fact: Fact): Promise<Fact> {
+    const key = this.journalKey(fact.kind, fact.hop, 'node' in fact ? fact.node.name : undefined);
+    if (await this.store.create(key, toJson({ time: new Date().toISOString(), ...fact }))) return fact;
+    return (await getJson<Fact>(this.store, key)) ?? fact;
+  }
+
+  entry<Kind extends JournalFact['kind']>(kind: Kind, hop: string, node?: string) {
+    return getJson<Extract<JournalEntry, { kind: Kind }>>(this.store, this.journalKey(kind, hop, node));
+  }
+
+  async cordonsOn(node: string): Promise<JournalEntry[]> {
+    const names = (await this.store.list([...this.root, 'journal'])).filter((name) =>
+      name.endsWith(`_cordon_${node}.json`),
+    );
+    const entries = await Promise.all(
+      names.map((name) => getJson<JournalEntry>(this.store, [...this.root, 'journal', name])),
+    );
+    return entries.filter((entry) => entry !== undefined);
+  }
+
+  strike(kind: JournalFact['kind'], hop: string, node: string): Promise<void> {
+    return this.store.remove(this.journalKey(kind, hop, node));
+  }
+
+  journal(): Promise<JournalEntry[]> {
+    return getAllJson(this.store, [...this.root, 'journal']);
+  }
+
+  async saveStep(record: StepRecord): Promise<void> {
+    await this.store.put([...this.root, 'steps', record.id], toJson(record));
+  }
+
+  stepIds(): Promise<string[]> {
+    return this.store.list([...this.root, 'steps']);
+  }
+
+  step(id: string): Promise<StepRecord | undefined> {
+    return getJson(this.store, [...this.root, 'steps', id]);
+  }
+
+  async saveProgress(progress: Progress): Promise<void> {
+    await this.store.put(this.progressKey(progress.node), toJson(progress));
+  }
+
+  progressOf(node: string | undefined): Promise<Progress | undefined> {
+    return getJson(this.store, this.progressKey(node));
+  }
+
+  progress(): Promise<Progress[]> {
+    return getAllJson(this.store, [...this.root, 'progress']);
+  }
+
+  // A Node's name cannot hold an underscore.
+  private progressKey(node: string | undefined): Key {
+    return [...this.root, 'progress', `${node ?? '_cluster'}.json`];
+  }
+
+  private journalKey(kind: string, hop: string, node: string | undefined): Key {
+    return [...this.root, 'journal', `${hop}_${kind}${node === undefined ? '' : `_${node}`}.json`];
+  }
+}
+
+export function runKey(token: string): Key {
+  return ['runs', token];
+}

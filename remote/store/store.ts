@@ -1,0 +1,59 @@
+import { Fault } from '../../model/fault.js';
+import type { StoreSpec } from '../../model/fleet/spec.js';
+import { FolderStore } from './folder.js';
+
+/** The parts of a path. They are data: no part can lead out of the store, whatever it holds. */
+export type Key = readonly string[];
+
+/** Whole objects, each written at once or not at all, and readable by their owner alone. */
+export interface Store {
+  put(key: Key, content: string | AsyncIterable<Uint8Array>): Promise<void>;
+  /** Writes only if there is nothing there yet. Returns whether it wrote. */
+  create(key: Key, content: string): Promise<boolean>;
+  get(key: Key): Promise<string | undefined>;
+  read(key: Key): AsyncIterable<Uint8Array>;
+  /** The names directly under a key, sorted. */
+  list(key: Key): Promise<string[]>;
+  /** Removes everything under a key. */
+  remove(key: Key): Promise<void>;
+  /** Where a person finds the object. */
+  locate(key: Key): string;
+}
+
+export function openStore({ url }: StoreSpec): Store {
+  return new FolderStore(url);
+}
+
+/** Reads a document, and refuses one in a format that a later release wrote. */
+export async function getJson<T>(store: Store, key: Key): Promise<T | undefined> {
+  const text = await store.get(key);
+  if (text === undefined) return undefined;
+  let document: { format?: number };
+  try {
+    document = JSON.parse(text) ?? {};
+  } catch {
+    throw new Fault(
+      'store',
+      `${store.locate(key)} is damaged: it is not JSON.`,
+      'Put it back from a copy of the store.',
+    );
+  }
+  if (document.format === 1) return document as T;
+  const message = `${store.locate(key)} has the format ${document.format}, and this kubeferry reads format 1.`;
+  throw new Fault('store', message, 'Use the kubeferry that wrote it, or a newer one.');
+}
+
+export async function getAllJson<T>(store: Store, folder: Key): Promise<T[]> {
+  const names = await store.list(folder);
+  const documents: T[] = [];
+  // In batches, so that a large cluster does not exhaust the file descriptors.
+  for (let start = 0; start < names.length; start += 64) {
+    const batch = await Promise.all(names.slice(start, start + 64).map((name) => getJson<T>(store, [...folder, name])));
+    for (const document of batch) if (document !== undefined) documents.push(document);
+  }
+  return documents;
+}
+
+export function toJson(document: object): string {
+  return `${JSON.stringify({ format: 1, ...document }, null, 2)}\n`;
+}

@@ -1,0 +1,70 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import type { DataConverter, Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
+
+const ENCODING = 'binary/kubeferry-aes-256-gcm-v1';
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+const NOTHING: Payload = { metadata: { encoding: Buffer.from('binary/null') } };
+
+/**
+ * Seals each payload with authenticated encryption, for one workflow or one activity, so that a copy is of no use
+ * anywhere else. What fails to open reads as `undefined`, which every workflow, handler and activity refuses. Throwing
+ * instead would let one stray signal wedge a run for good.
+ */
+export class SealingCodec implements PayloadCodec {
+  constructor(private readonly key: Buffer) {}
+
+  async encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
+    return payloads.map(({ metadata, data }) => {
+      const nonce = randomBytes(NONCE_BYTES);
+      const cipher = createCipheriv('aes-256-gcm', this.key, nonce).setAAD(audience(context));
+      const fields = Object.entries(metadata ?? {}).map(([name, value]) => [
+        name,
+        Buffer.from(value).toString('base64'),
+      ]);
+      const body = [
+        cipher.update(`${JSON.stringify(fields)}\n`),
+        cipher.update(data ?? Buffer.alloc(0)),
+        cipher.final(),
+      ];
+      return {
+        metadata: { encoding: Buffer.from(ENCODING) },
+        data: Buffer.concat([nonce, cipher.getAuthTag(), ...body]),
+      };
+    });
+  }
+
+  async decode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
+    return payloads.map((payload) => {
+      try {
+        return this.open(Buffer.from(payload.data ?? []), context);
+      } catch {
+        return NOTHING;
+      }
+    });
+  }
+
+  private open(sealed: Buffer, context: SerializationContext | undefined): Payload {
+    const decipher = createDecipheriv('aes-256-gcm', this.key, sealed.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    });
+    decipher.setAAD(audience(context)).setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+    const plain = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
+    const end = plain.indexOf('\n');
+    const fields = JSON.parse(plain.subarray(0, end).toString()) as [string, string][];
+    const metadata = Object.fromEntries(fields.map(([name, value]) => [name, Buffer.from(value, 'base64')]));
+    return { metadata, data: plain.subarray(end + 1) };
+  }
+}
+
+function audience(context: SerializationContext | undefined): Buffer {
+  const workflowId = context && 'workflowId' in context ? context.workflowId : undefined;
+  return Buffer.from(JSON.stringify([workflowId, context?.type === 'activity' ? context.activityId : undefined]));
+}
+
+export const FAILURE_CONVERTER_PATH = fileURLToPath(new URL('./failure-converter.cjs', import.meta.url));
+
+export function dataConverter(key: Buffer): DataConverter {
+  return { payloadCodecs: [new SealingCodec(key)], failureConverterPath: FAILURE_CONVERTER_PATH };
+}

@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer, request, type Server } from 'node:http';
+import { json } from 'node:stream/consumers';
+import type { BuildInfo } from '../build-info.js';
+
+/** What a command gives the engine, which has outlived the shell that started it. It is held in memory only. */
+export interface Handover {
+  agentSocket?: string;
+}
+
+/** The worker's side, on a Unix socket in a folder that only its owner can enter. */
+export async function acceptHandovers(
+  socket: string,
+  build: BuildInfo,
+  take: (handover: Handover) => void,
+): Promise<Server> {
+  rmSync(socket, { force: true });
+  const server = createServer((incoming, response) => {
+    json(incoming)
+      .then((handover) => take(handover as Handover))
+      .then(
+        () => response.end(JSON.stringify(build)),
+        () => response.writeHead(400).end(),
+      );
+  });
+  await once(server.listen(socket).unref(), 'listening');
+  return server;
+}
+
+/** Returns the worker's build, or undefined if it does not answer. */
+export function handOver(socketPath: string, handover: Handover): Promise<BuildInfo | undefined> {
+  return new Promise((resolve) => {
+    const options = { socketPath, method: 'POST', agent: false, signal: AbortSignal.timeout(10_000) };
+    request(options, (response) =>
+      json(response).then(
+        (build) => resolve(build as BuildInfo),
+        () => resolve(undefined),
+      ),
+    )
+      .on('error', () => resolve(undefined))
+      .end(JSON.stringify(handover));
+  });
+}

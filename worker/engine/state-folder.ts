@@ -1,0 +1,93 @@
+import { randomBytes } from 'node:crypto';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Fault, messageOf, systemCode } from '../../model/fault.js';
+
+const KEY_BYTES = 32;
+
+/** What the last start of the embedded engine left behind. Its processes may be long gone. */
+export interface EngineRecord {
+  format: 1;
+  /** Kept to, since another release of the server may not read this one's database. */
+  temporalBin: string;
+  port: number;
+  socket: string;
+  serverPid?: number;
+  workerPid?: number;
+}
+
+export function stateFolderPath(): string {
+  const { KUBEFERRY_HOME, XDG_STATE_HOME } = process.env;
+  return resolve(KUBEFERRY_HOME || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'kubeferry'));
+}
+
+/** The folder that holds the engine's database, its key and the default store. Only its owner can enter it. */
+export class StateFolder {
+  constructor(readonly path: string = stateFolderPath()) {}
+
+  static open(): StateFolder {
+    const folder = new StateFolder();
+    try {
+      mkdirSync(folder.path, { recursive: true, mode: 0o700 });
+      if (statSync(folder.path).uid !== process.getuid?.()) throw new Error('it belongs to another user');
+      chmodSync(folder.path, 0o700);
+    } catch (error) {
+      const remedy = 'Set KUBEFERRY_HOME to a folder of your own.';
+      throw new Fault('engine', `Cannot use the state folder ${folder.path}: ${messageOf(error)}`, remedy);
+    }
+    return folder;
+  }
+
+  file(
+    name: 'temporal.db' | 'temporal.log' | 'worker.log' | 'engine.sock' | 'engine.lock' | 'engine.json' | 'payload.key',
+  ): string {
+    return join(this.path, name);
+  }
+
+  payloadKey(): Buffer {
+    const path = this.file('payload.key');
+    if (!existsSync(path) && !existsSync(this.file('temporal.db'))) createKey(path);
+    const key = Buffer.from(existsSync(path) ? readFileSync(path, 'utf8') : '', 'base64');
+    if (key.length === KEY_BYTES) return key;
+    const remedy = 'Put it back from a copy. Without it no run can be read: move the folder away to start afresh.';
+    throw new Fault('engine', `The key ${path} is missing or damaged.`, remedy);
+  }
+
+  record(): EngineRecord | undefined {
+    try {
+      return JSON.parse(readFileSync(this.file('engine.json'), 'utf8')) as EngineRecord;
+    } catch {
+      return undefined;
+    }
+  }
+
+  saveRecord(record: EngineRecord): void {
+    const path = this.file('engine.json');
+    writeFileSync(`${path}.next`, `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
+    renameSync(`${path}.next`, path);
+  }
+}
+
+/** Two commands may get here at once, and both must end up with the same, whole key. */
+function createKey(path: string): void {
+  const unfinished = `${path}.${process.pid}`;
+  writeFileSync(unfinished, `${randomBytes(KEY_BYTES).toString('base64')}\n`, { mode: 0o600, flush: true });
+  try {
+    linkSync(unfinished, path);
+  } catch (error) {
+    if (systemCode(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(unfinished);
+  }
+}

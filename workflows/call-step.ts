@@ -1,0 +1,43 @@
+import { ActivityFailure, ApplicationFailure, scheduleActivity } from '@temporalio/workflow';
+import type { StepCall, StepInput, StepResult, StepReturn } from '../activities/types.js';
+import { Fault, type FaultInfo, type Observed } from '../model/fault.js';
+import type { StepName } from '../model/run.js';
+
+/** Runs a step's activity. A passing fault is retried with backoff, up to `retries` times, and a lasting one is not. */
+export async function callStep<Name extends StepName>(
+  call: Omit<StepCall<StepInput<Name>>, 'scheduledAt'> & { step: Name },
+  retries: number,
+): Promise<Observed<StepResult<Name>>> {
+  const node = (call as Partial<StepCall>).input?.node?.name;
+  try {
+    const result = await scheduleActivity<StepReturn<StepResult<Name>> | undefined>(
+      call.step,
+      [{ ...call, scheduledAt: new Date().toISOString() }],
+      {
+        summary: node,
+        // Each wait inside a step has its own deadline. A dead worker is noticed by the heartbeat.
+        startToCloseTimeout: '7 days',
+        heartbeatTimeout: '20 seconds',
+        retry: { initialInterval: '2 seconds', maximumInterval: '30 seconds', maximumAttempts: retries + 1 },
+      },
+    );
+    if (result?.done === true) return { ok: true, value: result.value };
+    return { ok: false, fault: engineFault("The step's result did not come from a worker that has this run's key.") };
+  } catch (error) {
+    if (!(error instanceof ActivityFailure)) throw error;
+    const detail =
+      error.cause instanceof ApplicationFailure ? (error.cause.details?.[0] as FaultInfo | undefined) : undefined;
+    if (detail?.code) return { ok: false, fault: detail };
+    return { ok: false, fault: engineFault(`The worker did not finish the step: ${error.cause?.message}`) };
+  }
+}
+
+function engineFault(message: string): FaultInfo {
+  return new Fault('engine', message, 'Check `kubeferry engine status`, and retry.', { passing: true }).info;
+}
+
+/** A workflow's input is undefined when its payload was not sealed with our key. */
+export function trusted<Input>(input: Input | undefined, field: keyof Input): Input {
+  if (input?.[field] !== undefined) return input;
+  throw ApplicationFailure.nonRetryable('This request did not come from kubeferry.');
+}

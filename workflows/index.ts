@@ -1,0 +1,6 @@
+export { backUpCluster } from './backup.js';
+export { upgradeCluster } from './cluster.js';
+export { runErrand } from './errand.js';
+export { runFleet } from './fleet.js';
+export { upgradeNode } from './node.js';
+export { rollBackCluster } from './rollback.js';

@@ -1,0 +1,84 @@
+import type { NodeRef } from '../model/facts.js';
+import type { RollbackPlan, RollbackStage } from '../model/rollback.js';
+import { backupId } from './backup.js';
+import { trusted } from './call-step.js';
+import { Blocked, ClusterRun, settleAll } from './cluster-run.js';
+import type { ClusterInput, ClusterOutcome, WayBackOrder } from './messages.js';
+import { rollBackNode } from './node.js';
+
+/** Takes a cluster back, by a run's journal or to a backup: one hop at a time, and kubelets first. */
+export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<ClusterOutcome> {
+  const { ref, wayBack } = trusted(untrusted, 'wayBack');
+  return ClusterRun.conduct(ref, async (run) => {
+    const plan = await lockAndPlan(run, wayBack as WayBackOrder);
+    const damage = await run.step('verify-backup', {
+      stages: plan.stages.map(({ backup, method }) => ({ backup, method })),
+    });
+    if (damage) throw Blocked.by('backup', damage);
+
+    for (const stage of plan.stages) {
+      await run.checkpoint();
+      await (stage.method === 'restore-etcd' ? restoreEtcd(run, stage) : keepData(run, stage));
+      const hop = stage.from;
+      await run.inTurn(stage.nodes, (node) => run.step('uncordon', { node, hop }));
+      if (plan.extent === 'node') continue;
+      await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: false });
+      await run.step('end-rollback', { hop });
+    }
+  });
+}
+
+/** Plans twice: to learn which hosts to lock, and for good once nothing else is changing them. */
+async function lockAndPlan(run: ClusterRun, { restoreEtcd, ...wish }: WayBackOrder): Promise<RollbackPlan> {
+  const first = await run.step('plan-rollback', wish);
+  run.ref = { ...run.ref, controlPlanes: first.controlPlanes };
+  run.retries = first.retries;
+  await run.lock();
+  const nodes = new Map(first.stages.flatMap((stage) => stage.nodes).map((node) => [node.name, node]));
+  await run.sideBySide([...nodes.values()], (node) => run.step('settle', { node }));
+
+  const plan = await run.step('plan-rollback', wish);
+  if (plan.refusals[0]) throw Blocked.by('rollback', plan.refusals[0]);
+  if (plan.stages.some(({ method }) => method === 'restore-etcd') && !restoreEtcd.includes(plan.cluster)) {
+    throw Blocked.by('rollback', {
+      message: 'Every control plane has finished the hop by now, so going back needs a restore of etcd.',
+      remedy: `See what that costs with --dry-run, and add: --restore-etcd --confirm ${plan.cluster}`,
+    });
+  }
+  return plan;
+}
+
+async function keepData(run: ClusterRun, { from: hop, backup, nodes, controlPlanes }: RollbackStage): Promise<void> {
+  const { apiUp } = await run.step('size-up', { backup, hop });
+  run.outcome.disrupted = true;
+  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, backup }, apiUp));
+  await run.inTurn(controlPlanes, (node) => run.step('restore-control-plane', { node, hop, backup }));
+  if (controlPlanes.length > 0) await run.step('restore-objects', { backup, hop });
+}
+
+async function restoreEtcd(run: ClusterRun, { from: hop, backup, nodes, controlPlanes }: RollbackStage): Promise<void> {
+  // No pause and no abort comes between these: from the first stop to the last start, the cluster has no API.
+  const onAll = <T>(work: (node: NodeRef, index: number) => Promise<T>): Promise<T[]> =>
+    settleAll(controlPlanes.map(work));
+  const { apiUp, bump } = await run.step('size-up', { backup, hop });
+  const dataDirs = await onAll((node) => run.step('stage-restore', { node, hop, backup, bump }));
+
+  run.outcome.disrupted = true;
+  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, backup }, apiUp));
+  await run.checkpoint();
+  const safety = await run.step('safety-snapshot', { backup: backupId('before-restore'), hop });
+  run.outcome.notes.push(
+    `The data that was replaced is beside each member's data directory${safety ? `, and in ${safety}` : ''}.`,
+  );
+
+  const warning = `The control plane is stopped, in the middle of a restore. Finish it with: kubeferry backup restore ${backup}`;
+  run.outcome.notes.push(warning);
+  await onAll((node) => run.step('stop-control-plane', { node, hop, backup }));
+  await onAll((node) => run.step('stop-etcd', { node, hop, backup }));
+  await onAll((node, index) => run.step('restore-etcd', { node, hop, backup, dataDir: dataDirs[index] as string }));
+  await onAll((node) => run.step('start-control-plane', { node, hop, backup, bump }));
+  run.outcome.notes = run.outcome.notes.filter((note) => note !== warning);
+
+  // Every kubelet holds pods and caches from a future that no longer exists.
+  await run.sideBySide(nodes, (node) => run.step('restart-kubelet', { node, hop, backup, apiUp: true }));
+}
