@@ -35,7 +35,7 @@ for release in $(printf '%s\n' "${RELEASES[@]}" | sort -uV); do
     [[ ${RELEASES[index]} == "$release" ]] || continue
     if ((${#repair[@]} == 0)) && [[ $(installed_version "${NAMES[index]}") == "$release"-* ]]; then continue; fi
     stage "$release"
-    packages+=("$(pinned "$release" "${NAMES[index]}")")
+    packages+=("$(pinned "$STATE/packages/$release" "$release" "${NAMES[index]}")")
   done
   ((${#packages[@]} > 0)) || continue
 

@@ -52,12 +52,12 @@ CONF
   return 1
 }
 
-# pinned RELEASE NAME: NAME=VERSION for the newest package revision of a release.
+# pinned FOLDER RELEASE NAME: NAME=VERSION for the newest package revision of a release.
 pinned() {
   local version
-  version=$(apt-cache -c "$STATE/packages/$1/apt.conf" madison "$2" | awk -v r="$1-" 'index($3, r) == 1 {print $3}' | sort -V | tail -n1)
-  [[ -n $version ]] || fail "the package source does not have $2 $1"
-  echo "$2=$version"
+  version=$(apt-cache -c "$1/apt.conf" madison "$3" | awk -v r="$2-" 'index($3, r) == 1 {print $3}' | sort -V | tail -n1)
+  [[ -n $version ]] || fail "the package source does not have $3 $2"
+  echo "$3=$version"
 }
 
 # stage RELEASE: downloads the packages, with their signatures checked. Run it in a subshell to survive its failure.
@@ -67,7 +67,7 @@ stage() {
   refresh "$folder" "$(cut -d. -f2 <<<"$release")" || try_again "cannot read the package source for $release"
   for name in kubeadm kubelet kubectl; do
     if [[ -n $(installed_version "$name") ]]; then
-      package=$(pinned "$release" "$name") || exit
+      package=$(pinned "$folder" "$release" "$name") || exit
       packages+=("$package")
     fi
   done
@@ -80,4 +80,14 @@ stage() {
   "${get[@]}" --download-only || try_again "cannot download the packages of $release"
   sync "$folder"/cache/archives/*.deb
   touch "$folder/staged"
+}
+
+# unpack FOLDER RELEASE NAME: prints the path of one package's binary, downloaded into FOLDER and installed nowhere.
+unpack() {
+  local folder=$1/$2 package
+  [[ -d $folder/lists ]] || refresh "$folder" "$(cut -d. -f2 <<<"$2")" || try_again "cannot read the package source for $2"
+  package=$(pinned "$folder" "$2" "$3") || exit
+  (cd "$folder" && apt-get -c "$folder/apt.conf" -qq download "$package" >&2) || try_again "cannot download $3 $2"
+  dpkg-deb -x "$folder/$3"_*.deb "$folder/$3"
+  echo "$folder/$3/usr/bin/$3"
 }

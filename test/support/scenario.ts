@@ -1,0 +1,111 @@
+import { afterAll, beforeAll, beforeEach, describe, expect } from 'vitest';
+import { down, labUnavailable, up } from '../../lab/index.js';
+import { Operator, until } from './operator.js';
+
+/**
+ * Tests that follow one another on one lab cluster, with one operator. Once one fails, the rest are skipped.
+ * With KUBEFERRY_LAB_KEEP set, the cluster and the operator's folder stay for a look.
+ */
+export function scenario(name, shape, define) {
+  describe.skipIf(labUnavailable())(name, () => {
+    const scene = { name: `t-${name}-${process.pid}`, cluster: undefined, operator: undefined };
+    let broken = false;
+
+    beforeAll(async () => {
+      scene.operator = new Operator();
+      scene.cluster = await up(scene.name, shape);
+      scene.operator.writeFleet(scene.cluster);
+      if (process.env.KUBEFERRY_LAB_KEEP) console.log(`${scene.name}: ${scene.operator.folder}`);
+    });
+    beforeEach(({ skip, onTestFailed }) => {
+      skip(broken, 'an earlier test of this scenario failed');
+      onTestFailed(() => {
+        broken = true;
+      });
+    });
+    afterAll(async () => {
+      await scene.operator?.leave();
+      if (!(broken && process.env.KUBEFERRY_LAB_KEEP)) await down(scene.name);
+    });
+    define(scene);
+  });
+}
+
+export function kubectlJson(cluster, ...args) {
+  return until(`kubectl ${args.join(' ')}`, async () => JSON.parse(await cluster.kubectl([...args, '-o', 'json'])), 2);
+}
+
+/** Writes an object, and returns the way to ask whether it is still there. */
+export async function writeMarker(cluster, name) {
+  const exists = async () =>
+    (await kubectlJson(cluster, 'get', 'configmaps')).items.some((item) => item.metadata.name === name);
+  await until('a write', async () => (await exists()) || (await cluster.kubectl(['create', 'configmap', name])));
+  return exists;
+}
+
+/** Moves etcd's data as the Kubernetes docs' restore does: in the manifest alone. `leaving` is what stays at the old path. */
+export async function moveEtcd(cluster, node, to, leaving) {
+  const remains = {
+    absent: 'rm -r /var/lib/etcd',
+    empty: 'rm -r /var/lib/etcd/member',
+    stale: 'true',
+    symlink: 'rm -r /var/lib/etcd; ln -s "$to" /var/lib/etcd',
+  };
+  await cluster.sh(
+    node,
+    `to='${to}'
+    mv /etc/kubernetes/manifests/etcd.yaml /root/etcd.yaml
+    for _ in $(seq 8); do sleep 0.5; pkill -9 -x etcd || true; done
+    mkdir -p "$(dirname "$to")"; cp -a /var/lib/etcd "$to"; ${remains[leaving]}
+    sed -i "s#path: /var/lib/etcd#path: $to#" /root/etcd.yaml
+    mv /root/etcd.yaml /etc/kubernetes/manifests/`,
+  );
+  const ready =
+    'for _ in 1 2 3 4 5; do curl -fsS -m 2 http://127.0.0.1:2381/health; curl -fksS -m 2 https://127.0.0.1:6443/readyz; sleep 1; done';
+  await until(`etcd on ${node}`, () => cluster.sh(node, ready));
+}
+
+/** The cluster is wholly at one version, with no stray cordon, lock, mount, command or released hold. */
+export async function expectWhollyAt(cluster, version, { cordoned = [] } = {}) {
+  const nodes = (await kubectlJson(cluster, 'get', 'nodes')).items;
+  expect(nodes.map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(cluster.nodes.map(() => `v${version}`));
+  expect(nodes.map(({ status }) => status.conditions.find(({ type }) => type === 'Ready').status)).not.toContain(
+    'False',
+  );
+  expect(nodes.filter(({ spec }) => spec.unschedulable).map(({ metadata }) => metadata.name)).toEqual(cordoned);
+  const configuration = await kubectlJson(cluster, '-n', 'kube-system', 'get', 'configmap', 'kubeadm-config');
+  expect(configuration.data.ClusterConfiguration).toContain(`kubernetesVersion: v${version}`);
+  const proxy = (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'daemonsets')).items[0];
+  if (proxy) expect(proxy.spec.template.spec.containers[0].image).toMatch(new RegExp(`:v${version}$`));
+
+  for (const { name, role } of cluster.nodes) {
+    const packages = await cluster.sh(
+      name,
+      `dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' kubeadm kubectl kubelet`,
+    );
+    expect(packages).toBe(
+      ['kubeadm', 'kubectl', 'kubelet'].map((each) => `${each} ${version}-1.1 hold ok installed\n`).join(''),
+    );
+    expect(await cluster.sh(name, 'cat /etc/apt/sources.list.d/kubernetes.list')).toContain(
+      `/v${version.replace(/\.\d+$/, '')}/`,
+    );
+    const strays = await cluster.sh(
+      name,
+      `ls -d /var/lib/kubeferry/{lock,pending-holds,made-etcd-mount-point} /var/tmp/kubeferry.* 2>/dev/null || true
+      grep -E ' /var/lib/etcd |kubeferry-restore' /proc/1/mountinfo || true
+      systemctl list-units --all --plain --no-legend 'kubeferry-*'`,
+    );
+    expect(strays, `strays on ${name}`).toBe('');
+    if (role !== 'control-plane') continue;
+    expect(await cluster.sh(name, 'curl -fksS https://127.0.0.1:6443/version')).toContain(`"v${version}"`);
+    const images = await cluster.sh(name, "grep -h ' image:' /etc/kubernetes/manifests/kube-*.yaml");
+    expect(images.match(/v[\d.]+$/gm)).toEqual(Array(3).fill(`v${version}`));
+  }
+}
+
+/** How often kubeferry has started `kubeadm upgrade` on a node, by the logs that it keeps there. */
+export async function kubeadmRuns(cluster, node) {
+  return Number(
+    await cluster.sh(node, "cat /var/lib/kubeferry/jobs/*/*/log 2>/dev/null | grep -c '^+ kubeadm upgrade' || true"),
+  );
+}
