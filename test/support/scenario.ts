@@ -24,6 +24,7 @@ export function scenario(name, shape, define) {
       });
     });
     afterAll(async () => {
+      scene.cleanUp?.();
       await scene.operator?.leave();
       if (!(broken && process.env.KUBEFERRY_LAB_KEEP)) await down(scene.name);
     });
@@ -108,4 +109,22 @@ export async function kubeadmRuns(cluster, node) {
   return Number(
     await cluster.sh(node, "cat /var/lib/kubeferry/jobs/*/*/log 2>/dev/null | grep -c '^+ kubeadm upgrade' || true"),
   );
+}
+
+/** Waits until a node's `kubeadm upgrade` has printed this. */
+export function kubeadmSays(cluster, node, words) {
+  return until(
+    `kubeadm on ${node} to say "${words}"`,
+    () => cluster.sh(node, `grep -F '${words}' /var/lib/kubeferry/jobs/*/*control-plane*/log`),
+    20,
+  );
+}
+
+/** What a workload needs after a restore: `kubectl exec` and `logs`, DNS, and a Service. */
+export async function expectWorkloadsToWork(cluster) {
+  const fetch = ['/bin/busybox', 'wget', '-qO-', '-T', '3', 'http://web.default.svc.cluster.local'];
+  expect(
+    await until('the Service, by its name', () => cluster.kubectl(['exec', 'deploy/web', '--', ...fetch]), 3),
+  ).toBe('ok\n');
+  expect(await cluster.kubectl(['-n', 'kube-system', 'logs', 'deploy/coredns'])).toContain('CoreDNS');
 }

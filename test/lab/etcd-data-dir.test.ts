@@ -1,0 +1,46 @@
+import { expect, it } from 'vitest';
+import { expectWhollyAt, moveEtcd, scenario, writeMarker } from '../support/scenario.js';
+
+// The stale copy is in upgrade.test.ts, and a path per control plane in high-availability.test.ts.
+scenario('etcd-data-dir', { workers: 0 }, (scene) => {
+  const markers = [];
+  const upgradeKeepingData = async (version) => {
+    const { cluster, operator } = scene;
+    markers.push(await writeMarker(cluster, `marker-${markers.length}`));
+    await operator.expectExit(0, 'upgrade', '--yes', '--to', version, '--run-id', `to-${version}`);
+    await expectWhollyAt(cluster, version);
+    for (const exists of markers) expect(await exists()).toBe(true);
+    expect(await cluster.sh('cp1', 'cat /etc/kubernetes/manifests/etcd.yaml')).toContain('path: /main/data/etcd');
+  };
+
+  it('upgrades with /var/lib/etcd absent, and leaves it absent', async () => {
+    await moveEtcd(scene.cluster, 'cp1', '/main/data/etcd', 'absent');
+    await upgradeKeepingData('1.32.2');
+    await scene.cluster.sh(
+      'cp1',
+      'test ! -e /var/lib/etcd; test -s /etc/kubernetes/tmp/kubeadm-backup-etcd-*/etcd/member/snap/db',
+    );
+  });
+
+  it('upgrades by a patch with /var/lib/etcd empty, and leaves it empty', async () => {
+    await scene.cluster.sh('cp1', 'mkdir /var/lib/etcd');
+    await upgradeKeepingData('1.32.3');
+    expect(await scene.cluster.sh('cp1', 'ls -A /var/lib/etcd')).toBe('');
+  });
+
+  it('rolls the patch back with its data, but not the run before it first', async () => {
+    const { cluster, operator } = scene;
+    markers.push(await writeMarker(cluster, 'after-patch'));
+    const rollback = (code, run) => operator.expectExit(code, 'rollback', run, '--all', '--yes', '--reason', 'drill');
+    expect(await rollback(3, 'to-1.32.2')).toContain('A later run, to-1.32.3, has changed the cluster');
+    await rollback(0, 'to-1.32.3');
+    await expectWhollyAt(cluster, '1.32.2');
+    for (const exists of markers) expect(await exists()).toBe(true);
+  });
+
+  it('upgrades with /var/lib/etcd a symlink, and leaves it one', async () => {
+    await scene.cluster.sh('cp1', 'rmdir /var/lib/etcd; ln -s /main/data/etcd /var/lib/etcd');
+    await upgradeKeepingData('1.33.4');
+    expect(await scene.cluster.sh('cp1', 'readlink /var/lib/etcd')).toBe('/main/data/etcd\n');
+  });
+});
