@@ -19,7 +19,7 @@ export async function until(what, probe, minutes = 12) {
     } catch (error) {
       last = error.message;
     }
-    await sleep(1000);
+    await sleep(2000);
   }
   throw new Error(`Gave up waiting for ${what}: ${last}`);
 }
