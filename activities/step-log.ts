@@ -28,6 +28,14 @@ export class StepLog {
     this.dirty = true;
   }
 
+  /** Whether a line of a command's log is not in the record yet. Logged twice, a command would seem to have run twice. */
+  isNews(job: string, lineNumber: number): boolean {
+    const { linesLogged = {} } = this.record;
+    if (lineNumber <= (linesLogged[job] ?? 0)) return false;
+    this.record.linesLogged = { ...linesLogged, [job]: lineNumber };
+    return true;
+  }
+
   waitingFor(what: string | undefined): void {
     const text = what && scrub(what);
     this.dirty ||= this.record.waitingFor !== text;
@@ -50,7 +58,7 @@ export class StepLog {
     this.writing = this.writing.then(async () => {
       if (!this.dirty) return;
       this.dirty = false;
-      const { log: _log, result: _result, ...progress } = this.record;
+      const { log: _log, result: _result, linesLogged: _linesLogged, ...progress } = this.record;
       const writes = [
         this.records.saveStep(this.record),
         this.records.saveProgress({ ...progress, version: this.version }),

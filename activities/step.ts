@@ -51,8 +51,8 @@ export class Step {
   async runJob(node: NodeRef, what: string, prepare: () => Promise<string> | string, part?: string): Promise<void> {
     const { step, attempt, input } = this.call;
     const name = `${this.request.token}/${[input.hop, step, part, attempt].filter(Boolean).join('-')}`;
-    const onLine = (line: string): void => {
-      this.log.line(line);
+    const onLine = (line: string, number?: number): void => {
+      if (number === undefined || this.log.isNews(name, number)) this.log.line(line);
       if (line.trim() !== '') this.log.waitingFor(`${what}: ${line.trim().slice(0, 200)}`);
     };
     await new Job(this.cluster.host(node), name, { onLine, signal: this.signal }).run(what, async () => {

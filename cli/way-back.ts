@@ -18,18 +18,18 @@ export function requireReason({ reason, dryRun }: WayBackOptions): void {
     throw new Fault('usage', 'Going back needs a reason, for the record.', 'Pass --reason TEXT.');
 }
 
-/**
- * Shows the way back and gets consent to it. Returns an exit code where the command ends here. `restoreFlag` is an
- * option that a restore of etcd needs and that was not given.
- */
-export async function review(
-  plans: RollbackPlan[],
-  options: WayBackOptions,
-  restoreFlag?: string,
-): Promise<ExitCode | undefined> {
+interface Circumstances {
+  /** An option that a restore of etcd needs, and that was not given. */
+  missingFlag?: string;
+  /** The run that is undone still waits, and must end and give up its lock even where it changed nothing. */
+  endsRun?: boolean;
+}
+
+/** Shows the way back and gets consent to it. Returns an exit code where the command ends here. */
+export async function review(plans: RollbackPlan[], options: WayBackOptions, { missingFlag, endsRun }: Circumstances = {}): Promise<ExitCode | undefined> {
   const render = (stream: NodeJS.WriteStream): string => renderWayBack(plans, paletteFor(stream), Date.now());
   const [refusal] = plans.flatMap(({ refusals }) => refusals);
-  if (options.dryRun || refusal || plans.every(({ stages }) => stages.length === 0)) {
+  if (options.dryRun || refusal || (!endsRun && plans.every(({ stages }) => stages.length === 0))) {
     printResult(options, { error: refusal && { code: 'refused', ...refusal }, clusters: plans }, () =>
       render(process.stdout),
     );
@@ -38,13 +38,13 @@ export async function review(
   tell(`${render(process.stderr)}\n`);
   const lossy = plans.filter(({ stages }) => stages.some(({ loss }) => loss)).map(({ cluster }) => cluster);
   if (lossy.length === 0) return (await confirmed('Roll back now?', options)) ? undefined : declined();
-  if (restoreFlag === undefined && lossy.every((name) => options.confirm?.includes(name))) {
+  if (missingFlag === undefined && lossy.every((name) => options.confirm?.includes(name))) {
     // Typing the name is the consent. On a terminal, it is asked for once more, now that the cost is on the screen.
     return !process.stdin.isTTY || (await confirmed('Restore now?', options)) ? undefined : declined();
   }
   throw new Fault(
     'refused',
     `Going back in ${listed(lossy)} restores etcd, and loses every write since the snapshot. Nothing was changed.`,
-    `To accept that, add: ${[restoreFlag ?? [], ...lossy.map((name) => `--confirm ${name}`)].flat().join(' ')}`,
+    `To accept that, add: ${[missingFlag ?? [], ...lossy.map((name) => `--confirm ${name}`)].flat().join(' ')}`,
   );
 }

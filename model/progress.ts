@@ -16,12 +16,14 @@ export interface StepRecord {
   /** The condition that it waits for, or the passing fault after which it is tried again. */
   waitingFor?: string;
   log: { time: string; text: string }[];
+  /** How far `log` has got in the log of each of its commands. */
+  linesLogged?: Record<string, number>;
   /** What it returned, so that a step which is done is never run again. */
   result?: unknown;
 }
 
 /** A node's latest step. */
-export interface Progress extends Omit<StepRecord, 'log' | 'result'> {
+export interface Progress extends Omit<StepRecord, 'log' | 'linesLogged' | 'result'> {
   /** The kubelet's version, once a step has seen it change. */
   version?: Version;
 }

@@ -5,7 +5,8 @@ import { type Host, TRY_AGAIN } from './host.js';
 import { script } from './script.js';
 
 export interface JobWatcher {
-  onLine(line: string): void;
+  /** `number` is the line's place in the job's log, which is read from its start by each who attaches. */
+  onLine(line: string, number?: number): void;
   signal: AbortSignal;
 }
 
@@ -56,12 +57,12 @@ export class Job {
     const lines = (records.get('log') ?? '').split('\n');
     // A running job may be in the middle of its last line.
     if (state === 'running' || lines.at(-1) === '') lines.pop();
-    this.linesRead += lines.length;
     if (lines.length > 0) {
       const text = scrub(lines.join('\n'));
-      for (const line of text.split('\n')) this.watcher.onLine(line);
+      for (const [index, line] of text.split('\n').entries()) this.watcher.onLine(line, this.linesRead + index + 1);
       this.recent = tail(`${this.recent}\n${text}`, 20);
     }
+    this.linesRead += lines.length;
     return state === 'new' || state === 'running' || state === 'interrupted' ? state : Number(state || Number.NaN);
   }
 

@@ -1,6 +1,7 @@
+import { isControlPlane } from '../../model/facts.js';
 import { releasesOf } from '../../remote/apt.js';
 import { script } from '../../remote/script.js';
-import { waitForKubelet } from '../health.js';
+import { controlPlaneTrouble, waitForKubelet, waitForStaticPods } from '../health.js';
 import { installPackages } from '../packages.js';
 import type { Step } from '../step.js';
 import { type NodeGoingBack, savedNode, sendSavedFiles } from './saved-files.js';
@@ -9,12 +10,15 @@ import { type NodeGoingBack, savedNode, sendSavedFiles } from './saved-files.js'
 export async function restoreKubelet(step: Step, input: NodeGoingBack & { apiUp: boolean }): Promise<void> {
   const { node, apiUp } = input;
   const { saved } = await savedNode(step, input);
+  const wasServing = isControlPlane(node) && (await controlPlaneTrouble(step.cluster, [node])) === undefined;
   await installPackages(step, node, releasesOf(saved.packages.installed), saved.packages.source?.minor);
   const prepare = async (): Promise<string> => script('restore-kubelet', await sendSavedFiles(step, input));
   await step.runJob(node, "Putting back the kubelet's files", prepare, 'files');
   if (apiUp && saved.criSocketAnnotation)
     await step.cluster.api.setCriSocketAnnotation(node.name, saved.criSocketAnnotation);
   await restartKubelet(step, input);
+  // A kubelet of another minor restarts the static pods, and they must be back before the next node's go.
+  if (wasServing) await waitForStaticPods(step, node);
 
   // So that the status of the run which is being undone tells the truth about the node.
   const undone = step.request.undoes && step.recordsOf(step.request.undoes.token);

@@ -58,14 +58,10 @@ export function rollback(id: string | undefined, options: RollbackOptions): Prom
       undoes,
     };
     const plans = await planWayBack(runs, order, wish);
-    // A run that waits must end and give up its lock even where it changed nothing.
-    const mustEnd =
-      isActive(undone.state) &&
-      !options.dryRun &&
-      plans.every(({ stages, refusals }) => stages.length + refusals.length === 0);
-    const ended = mustEnd
-      ? undefined
-      : await review(plans, options, options.restoreEtcd ? undefined : '--restore-etcd');
+    const ended = await review(plans, options, {
+      missingFlag: options.restoreEtcd ? undefined : '--restore-etcd',
+      endsRun: isActive(undone.state),
+    });
     if (ended !== undefined) return ended;
 
     const started = await startRollback(runs, undone, order, {

@@ -45,6 +45,7 @@ scenario('interruptions', { workers: 0 }, (scene) => {
     await operator.expectExit(0, 'status', '--watch');
     await followed;
     expect(await kubeadmRuns(cluster, 'cp1')).toBe(1);
+    expect((await operator.expectExit(0, 'logs')).match(/\+ kubeadm upgrade apply/g)).toHaveLength(1);
     await expectWhollyAt(cluster, '1.32.3');
     expect(await writtenBefore()).toBe(true);
   });

@@ -1,19 +1,20 @@
 import { afterAll, beforeAll, beforeEach, describe, expect } from 'vitest';
-import { down, labUnavailable, up } from '../../lab/index.js';
+import { down, labUnavailable, open, up } from '../../lab/index.js';
 import { Operator, until } from './operator.js';
 
 /**
  * Tests that follow one another on one lab cluster, with one operator. Once one fails, the rest are skipped.
- * With KUBEFERRY_LAB_KEEP set, the cluster and the operator's folder stay for a look.
+ * With KUBEFERRY_LAB_KEEP set, the cluster and the operator's folder stay for a look, and KUBEFERRY_LAB_REUSE names
+ * such a cluster to run on again.
  */
 export function scenario(name, shape, define) {
   describe.skipIf(labUnavailable())(name, () => {
-    const scene = { name: `t-${name}-${process.pid}`, cluster: undefined, operator: undefined };
+    const scene = { name: process.env.KUBEFERRY_LAB_REUSE ?? `t-${name}-${process.pid}`, cluster: undefined, operator: undefined };
     let broken = false;
 
     beforeAll(async () => {
       scene.operator = new Operator();
-      scene.cluster = await up(scene.name, shape);
+      scene.cluster = await (process.env.KUBEFERRY_LAB_REUSE ? open(scene.name) : up(scene.name, shape));
       scene.operator.writeFleet(scene.cluster);
       if (process.env.KUBEFERRY_LAB_KEEP) console.log(`${scene.name}: ${scene.operator.folder}`);
     });
@@ -55,6 +56,7 @@ export async function moveEtcd(cluster, node, to, leaving) {
   await cluster.sh(
     node,
     `to='${to}'
+    if grep -q "path: $to" /etc/kubernetes/manifests/etcd.yaml; then exit 0; fi
     mv /etc/kubernetes/manifests/etcd.yaml /root/etcd.yaml
     for _ in $(seq 8); do sleep 0.5; pkill -9 -x etcd || true; done
     mkdir -p "$(dirname "$to")"; cp -a /var/lib/etcd "$to"; ${remains[leaving]}
@@ -62,8 +64,10 @@ export async function moveEtcd(cluster, node, to, leaving) {
     mv /root/etcd.yaml /etc/kubernetes/manifests/`,
   );
   const ready =
-    'for _ in 1 2 3 4 5; do curl -fsS -m 2 http://127.0.0.1:2381/health; curl -fksS -m 2 https://127.0.0.1:6443/readyz; sleep 1; done';
+    'for _ in 1 2 3; do curl -fsS -m 9 http://127.0.0.1:2381/health; curl -fksS -m 9 https://127.0.0.1:6443/readyz; sleep 1; done';
   await until(`etcd on ${node}`, () => cluster.sh(node, ready));
+  const mirrorPod = ['-n', 'kube-system', 'get', 'pod', `etcd-${node}`, '-o', 'yaml'];
+  await until('its mirror pod', async () => (await cluster.kubectl(mirrorPod)).includes(to));
 }
 
 /** The cluster is wholly at one version, with no stray cordon, lock, mount, command or released hold. */
