@@ -62,7 +62,12 @@ export class KubernetesSource {
   /** The entry alone, pointed at a minor. */
   entryFor(minor: number): string {
     const { text, urls } = this.entry;
-    return urls.reduce((result, url) => result.replace(url, () => url.replace(MINOR_IN_URL, `v1.${minor}`)), text);
+    // Word by word, past the comments, which may quote the same URL.
+    return text.replace(/#.*|\S+/g, (word) =>
+      !word.startsWith('#') && urls.some((url) => word.endsWith(url))
+        ? word.replace(MINOR_IN_URL, `v1.${minor}`)
+        : word,
+    );
   }
 
   /** The whole file with this entry pointed at a minor, and every other byte as it was. */

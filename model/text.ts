@@ -12,7 +12,8 @@ const SECRETS: [RegExp, string][] = [
   [/-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g, '[private key]'],
   [/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g, '[bootstrap token]'],
   [/\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]*/g, '[token]'],
-  [/(:\/\/)[^/\s@]+@/g, '$1[credentials]@'],
+  [/(:\/\/)[^/\s]+@/g, '$1[credentials]@'],
+  [/\b(client-key-data"?: *"?)[\w+/=]+/g, '$1[private key]'],
 ];
 
 /** Text from a host, made fit for logs and history. */

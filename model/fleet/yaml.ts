@@ -1,17 +1,25 @@
 import {
   boolCoreTag,
+  defineScalarTag,
   EVENT_ID,
   FAILSAFE_SCHEMA,
   getScalarValue,
-  intCoreTag,
   loadAll,
   mergeTag,
+  NOT_RESOLVED,
   nullCoreTag,
   parseEvents,
 } from 'js-yaml';
 
+/** Only a number that prints as it was written: a name such as 007 or 0x10 must stay as it is. */
+const plainIntTag = defineScalarTag('tag:yaml.org,2002:int', {
+  implicit: true,
+  resolve: (source) => (/^(0|-?[1-9]\d{0,14})$/.test(source) ? Number(source) : NOT_RESOLVED),
+  identify: Number.isInteger,
+});
+
 // No floats: an unquoted 1.30 must stay "1.30".
-const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, boolCoreTag, intCoreTag, mergeTag);
+const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, boolCoreTag, plainIntTag, mergeTag);
 
 /** Decodes UTF-8, or UTF-16 with its byte-order mark. */
 export function decodeText(bytes: Uint8Array): string {

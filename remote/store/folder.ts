@@ -87,7 +87,8 @@ export class FolderStore implements Store {
   }
 
   private ifAbsent<T>(fallback: T, key: Key, error: unknown): T {
-    if (systemCode(error) === 'ENOENT') return fallback;
+    // ENOTDIR: someone has left a file of their own among the folders.
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return fallback;
     throw this.fault('read', key, error);
   }
 
