@@ -6,7 +6,7 @@ export default defineConfig({
   test: {
     reporters: ['verbose'],
     // Lab scenarios mostly wait, so several fit on two cores. More than this starves their control planes.
-    maxWorkers: Number(process.env.KUBEFERRY_TEST_WORKERS ?? 3),
+    maxWorkers: Number(process.env.KUBEFERRY_TEST_WORKERS ?? 2),
     projects: [
       {
         test: {

@@ -10,7 +10,7 @@ import { getJson, openStore, type Store, toJson } from '../remote/store/store.js
 import { Cluster } from './cluster.js';
 import { Step } from './step.js';
 import { StepLog } from './step-log.js';
-import type { RecordActivities, StepCall, StepReturn } from './types.js';
+import type { Execution, RecordActivities, StepCall, StepReturn } from './types.js';
 
 const PULSE_MS = 500;
 
@@ -44,7 +44,9 @@ async function runStep(
   const store = openStore(request.store);
   const records = new ClusterRecords(store, request.token, clusterName);
   const spec = await records.load('spec');
-  await claimExecution(store, request.token, context);
+  for (const execution of [...call.ancestors, context.info.workflowExecution]) {
+    await claimExecution(store, request.token, execution);
+  }
 
   const record = await openRecord(records, call, context);
   if (record.state === 'done') return { done: true, value: record.result };
@@ -91,10 +93,11 @@ async function openRecord(records: ClusterRecords, call: StepCall, { info }: Con
 
 /**
  * A payload opens only for the workflow ID that it was sealed for, but anyone who reaches Temporal could start that ID
- * again with a copy, or reset it. So the first execution claims the ID in the store, which they cannot reach.
+ * again with a copy, or reset it. So the first execution claims the ID in the store, which they cannot reach. The
+ * workflows above are claimed too, or a copy of one could start a child that the run never came to.
  */
-async function claimExecution(store: Store, token: string, { info }: Context): Promise<void> {
-  const { workflowId = '', runId } = info.workflowExecution ?? {};
+async function claimExecution(store: Store, token: string, execution: Execution | undefined): Promise<void> {
+  const { workflowId = '', runId } = execution ?? {};
   const key = [
     ...runKey(token),
     'executions',

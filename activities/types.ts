@@ -18,6 +18,11 @@ export type StepInput<Name extends StepName> = Parameters<(typeof STEPS)[Name]>[
 
 export type StepResult<Name extends StepName> = Awaited<ReturnType<(typeof STEPS)[Name]>>;
 
+export interface Execution {
+  workflowId: string;
+  runId: string;
+}
+
 /** The one argument of every step's activity. */
 export interface StepCall<Input = { node?: NodeRef; hop?: string }> {
   step: StepName;
@@ -26,6 +31,8 @@ export interface StepCall<Input = { node?: NodeRef; hop?: string }> {
   /** Counts the operator's tries. Temporal's own retries keep the number, and so attach to the same command. */
   attempt: number;
   scheduledAt: string;
+  /** The workflows above the one that calls. */
+  ancestors: Execution[];
   retry?: RetryOptions;
 }
 

@@ -26,7 +26,11 @@ interface Circumstances {
 }
 
 /** Shows the way back and gets consent to it. Returns an exit code where the command ends here. */
-export async function review(plans: RollbackPlan[], options: WayBackOptions, { missingFlag, endsRun }: Circumstances = {}): Promise<ExitCode | undefined> {
+export async function review(
+  plans: RollbackPlan[],
+  options: WayBackOptions,
+  { missingFlag, endsRun }: Circumstances = {},
+): Promise<ExitCode | undefined> {
   const render = (stream: NodeJS.WriteStream): string => renderWayBack(plans, paletteFor(stream), Date.now());
   const [refusal] = plans.flatMap(({ refusals }) => refusals);
   if (options.dryRun || refusal || (!endsRun && plans.every(({ stages }) => stages.length === 0))) {

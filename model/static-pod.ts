@@ -94,12 +94,14 @@ export function referencedHostPaths(pod: StaticPod): string[] {
 /** An etcd manifest with its data on the host at `dataDir`. It is returned untouched where that is so already. */
 export function withEtcdDataDir(text: string, dataDir: string): string {
   const { flags, ...rest } = parseStaticPod('etcd', text);
-  const mountPath = flags['data-dir'] ?? '';
+  const mountPath = cleanPath(flags['data-dir'] ?? '');
   if (hostPathOf({ flags, ...rest }, mountPath) === dataDir) return text;
   type Named = { name: string; mountPath?: string; hostPath?: object };
-  const pod = load(text, { json: true }) as { spec: { containers: [{ volumeMounts: Named[] }]; volumes: Named[] } };
-  const [main] = pod.spec.containers;
-  const name = main.volumeMounts.find((mount) => mount.mountPath === mountPath)?.name ?? 'etcd-data-dir';
+  type Container = { name: string; volumeMounts: Named[] };
+  const pod = load(text, { json: true }) as { spec: { containers: [Container, ...Container[]]; volumes: Named[] } };
+  const main = pod.spec.containers.find((container) => container.name === 'etcd') ?? pod.spec.containers[0];
+  const name =
+    main.volumeMounts.find((mount) => cleanPath(mount.mountPath ?? '') === mountPath)?.name ?? 'etcd-data-dir';
   main.volumeMounts = [...main.volumeMounts.filter((mount) => mount.name !== name), { name, mountPath }];
   const volume = { name, hostPath: { path: dataDir, type: 'DirectoryOrCreate' } };
   pod.spec.volumes = [...pod.spec.volumes.filter((other) => other.name !== name), volume];

@@ -2,7 +2,7 @@ import { type Duplex, PassThrough, type Readable, type Writable } from 'node:str
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { ClientChannel } from 'ssh2';
-import { Fault } from '../model/fault.js';
+import { Fault, systemCode } from '../model/fault.js';
 import { scrub, tail } from '../model/text.js';
 import { Records, script } from './script.js';
 import type { SshPool } from './ssh/pool.js';
@@ -61,9 +61,9 @@ export class Host {
   async upload(text: string, content: AsyncIterable<Uint8Array>): Promise<void> {
     const session = await this.start(text);
     session.stdout.resume();
-    // Only a fault of the source matters here: when the host stops reading, its exit status says why.
     const sent = pipeline(content, session.stdin).catch((error: unknown) => {
-      if (error instanceof Fault) throw error;
+      // When the host stops reading, its exit status says why.
+      if (!systemCode(error)?.startsWith('ERR_STREAM_')) throw error;
     });
     try {
       await Promise.race([session.done, sent.then(() => session.done)]);

@@ -32,6 +32,8 @@ scenario('interruptions', { workers: 0 }, (scene) => {
     const { cluster } = scene;
     const { operator, followed } = winner;
     await kubeadmSays(cluster, 'cp1', '[upgrade/staticpods]');
+    // More than one where a busy machine made kubeadm's own health check time out, before any fault.
+    const runsBefore = await kubeadmRuns(cluster, 'cp1');
     for (const which of ['workerPid', 'serverPid']) {
       await expectKubeadmRunning();
       await operator.kill(which);
@@ -44,8 +46,8 @@ scenario('interruptions', { workers: 0 }, (scene) => {
 
     await operator.expectExit(0, 'status', '--watch');
     await followed;
-    expect(await kubeadmRuns(cluster, 'cp1')).toBe(1);
-    expect((await operator.expectExit(0, 'logs')).match(/\+ kubeadm upgrade apply/g)).toHaveLength(1);
+    expect(await kubeadmRuns(cluster, 'cp1')).toBe(runsBefore);
+    expect((await operator.expectExit(0, 'logs')).match(/\+ kubeadm upgrade apply/g)).toHaveLength(runsBefore);
     await expectWhollyAt(cluster, '1.32.3');
     expect(await writtenBefore()).toBe(true);
   });

@@ -9,7 +9,11 @@ import { Operator, until } from './operator.js';
  */
 export function scenario(name, shape, define) {
   describe.skipIf(labUnavailable())(name, () => {
-    const scene = { name: process.env.KUBEFERRY_LAB_REUSE ?? `t-${name}-${process.pid}`, cluster: undefined, operator: undefined };
+    const scene = {
+      name: process.env.KUBEFERRY_LAB_REUSE ?? `t-${name}-${process.pid}`,
+      cluster: undefined,
+      operator: undefined,
+    };
     let broken = false;
 
     beforeAll(async () => {
