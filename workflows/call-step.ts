@@ -1,18 +1,22 @@
-import { ActivityFailure, ApplicationFailure, scheduleActivity } from '@temporalio/workflow';
+import { ActivityFailure, ApplicationFailure, scheduleActivity, workflowInfo } from '@temporalio/workflow';
 import type { StepCall, StepInput, StepResult, StepReturn } from '../activities/types.js';
 import { Fault, type FaultInfo, type Observed } from '../model/fault.js';
 import type { StepName } from '../model/run.js';
 
 /** Runs a step's activity. A passing fault is retried with backoff, up to `retries` times, and a lasting one is not. */
 export async function callStep<Name extends StepName>(
-  call: Omit<StepCall<StepInput<Name>>, 'scheduledAt'> & { step: Name },
+  call: Omit<StepCall<StepInput<Name>>, 'scheduledAt' | 'ancestors'> & { step: Name },
   retries: number,
 ): Promise<Observed<StepResult<Name>>> {
   const node = (call as Partial<StepCall>).input?.node?.name;
+  const { parent, root } = workflowInfo();
+  const ancestors = [root, parent].flatMap((each) =>
+    each ? [{ workflowId: each.workflowId, runId: each.runId }] : [],
+  );
   try {
     const result = await scheduleActivity<StepReturn<StepResult<Name>> | undefined>(
       call.step,
-      [{ ...call, scheduledAt: new Date().toISOString() }],
+      [{ ...call, ancestors, scheduledAt: new Date().toISOString() }],
       {
         summary: node,
         // Each wait inside a step has its own deadline. A dead worker is noticed by the heartbeat.

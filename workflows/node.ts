@@ -61,11 +61,11 @@ async function rollingBackOnFailure(
     !['locked', 'engine'].includes(fault.code);
   for (;;) {
     try {
-      return await upgrade(run.attempt);
+      return await upgrade(run.stepUnless(mayRollBack));
     } catch (error) {
       if (!(error instanceof StepFailed)) throw error;
-      if (mayRollBack(error)) await rollBackNode(run, input, true);
-      await run.askOperator(error, mayRollBack(error));
+      await rollBackNode(run, input, true);
+      await run.askOperator(error, true);
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { NodeRef } from '../model/facts.js';
 import type { RollbackPlan, RollbackStage } from '../model/rollback.js';
+import { listed } from '../model/text.js';
 import { backupId } from './backup.js';
 import { trusted } from './call-step.js';
 import { Blocked, ClusterRun, settleAll } from './cluster-run.js';
@@ -24,6 +25,12 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
       if (plan.extent === 'node') continue;
       await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: false });
       await run.step('end-rollback', { hop });
+    }
+    const { skippedNodes, notes } = run.outcome;
+    if (skippedNodes.length > 0 && plan.extent !== 'node') {
+      notes.push(
+        `No later rollback takes back ${listed(skippedNodes)}. Downgrade by hand, or replace, what was skipped.`,
+      );
     }
   });
 }

@@ -60,19 +60,21 @@ export class Supervisor {
   }
 
   /** Runs a step until it succeeds, or the operator skips its node or stops the run. */
-  readonly step = async <Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name>> => {
-    for (;;) {
-      try {
-        return await this.attempt(name, input);
-      } catch (error) {
-        if (!(error instanceof StepFailed)) throw error;
-        await this.askOperator(error);
-      }
-    }
-  };
+  readonly step = this.stepUnless(() => false);
 
-  /** Runs a step once, with Temporal's retries, and throws `StepFailed`. */
-  readonly attempt: RunStep = (name, input) => this.call(name, input, this.retries);
+  /** Like `step`, but a failure that the caller will handle is thrown, and no operator is asked. */
+  stepUnless(handled: (failure: StepFailed) => boolean): RunStep {
+    return async <Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name>> => {
+      for (;;) {
+        try {
+          return await this.call(name, input, this.retries);
+        } catch (error) {
+          if (!(error instanceof StepFailed) || handled(error)) throw error;
+          await this.askOperator(error);
+        }
+      }
+    };
+  }
 
   /** For tidying up once the run is stopping, when there is nobody to ask. Returns the fault, for the run's notes. */
   async tidy<Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name> | StepFailed> {

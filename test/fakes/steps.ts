@@ -1,0 +1,34 @@
+import { underLock } from '../../dist/activities/lock.js';
+import { Step } from '../../dist/activities/step.js';
+import { STEPS } from '../../dist/activities/steps.js';
+import { ROLLBACK_STEPS } from './rollback-steps.js';
+import { UPGRADE_STEPS } from './upgrade-steps.js';
+
+// To add a step: give it a fake in one of these two tables, or name it in REAL if the world can carry its real code.
+const FAKES = { ...UPGRADE_STEPS, ...ROLLBACK_STEPS };
+const REAL = ['lock', 'unlock', 'list-cordons', 'uncordon', 'verify-backup', 'end-rollback'];
+
+/** The fakes that change a host, and so run behind the real lock check. */
+const CHANGING = /^(stage-|prepull|begin-hop|kube|control-plane|drain|restore-|stop-|start-|restart-)/;
+
+/** A `Steps` table over these worlds, by cluster name. */
+export function fakeSteps(worlds) {
+  const entries = Object.keys(STEPS).map((name) => [
+    name,
+    (real, input) => {
+      const world = worlds.get(real.call.ref.cluster);
+      const step = new Step(real.call, world.cluster(real.cluster), real.store, real.log, real.signal);
+      const label = [name, input.node?.name].filter(Boolean).join(' ');
+      world.trace.push(label);
+      return world.around(label, () => performer(name, world)(step, input), step);
+    },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+function performer(name, world) {
+  if (REAL.includes(name)) return STEPS[name];
+  if (!FAKES[name]) throw new Error(`the step ${name} has no fake: see test/fakes/steps.ts`);
+  const fake = async (step, input) => FAKES[name](world, step, input);
+  return CHANGING.test(name) ? underLock(fake) : fake;
+}

@@ -1,0 +1,110 @@
+import { refOf } from '../../dist/model/facts.js';
+import { planRoute, workLeft } from '../../dist/model/hops.js';
+import { isOlder } from '../../dist/model/version.js';
+import { snapshotOf } from './snapshot.js';
+
+/** What must be so before anything on a node changes. */
+async function checkWayBack(world, step, hop) {
+  const entry = await step.records.entry('hop', hop);
+  world.promise(entry, 'the hop is in the journal');
+  world.promise(entry && (await step.backup(entry.backup).findManifest()), 'the backup is complete');
+  const staged = world.nodes.every((node) => node.excused || (node.staged.includes(hop) && node.pulled));
+  world.promise(staged, 'every node is staged');
+}
+
+/** A node that a test has cordoned itself, or had skipped, is `excused`. */
+export function checkOthersInService(world, name) {
+  const down = world.nodes.filter((node) => node.name !== name && node.cordoned && !node.excused);
+  world.promise(down.length === 0, 'one node is down at a time');
+}
+
+/** Each takes the world, the real `Step` and the step's input. */
+export const UPGRADE_STEPS = {
+  discover: (world, { cluster: { spec } }) => ({
+    controlPlanes: world.controlPlanes.map(refOf),
+    retries: spec.retries,
+    onFailure: spec.onFailure,
+  }),
+  async preflight(world, { cluster: { spec }, records }) {
+    const { hops, target } = planRoute(world.facts(spec), spec.target);
+    const nodes = world.nodes.map((node) => ({ ...refOf(node), version: node.kubelet }));
+    await records.save('plan', { name: world.name, target, hops, nodes });
+    return { hops, nodes: nodes.map(refOf), blockers: world.blockers };
+  },
+  'stage-packages'(world, _step, { node, versions }) {
+    world.node(node.name).staged = versions;
+  },
+  'list-images': () => ({ controlPlane: [], everyNode: [] }),
+  prepull(world, _step, { node }) {
+    world.node(node.name).pulled = true;
+  },
+  survey: (world, { cluster }, { hop }) => ({
+    ...workLeft(world.facts(cluster.spec), hop),
+    nodes: world.nodes.map(refOf),
+  }),
+
+  'list-nodes': (world) => world.nodes.map(refOf),
+  async 'save-files'(world, step, { node, backup }) {
+    const { kubeadm, kubelet, api } = world.node(node.name);
+    const files = await step.backup(backup).write(`${node.name}.tar.gz`, [Buffer.from(node.name)]);
+    await step.backup(backup).saveNode({ ...node, kubeletVersion: kubelet, kubeadm, api, files });
+  },
+  async snapshot(world, step, { backup: id }) {
+    const backup = step.backup(id);
+    await backup.saveSnapshot({
+      takenAt: new Date().toISOString(),
+      clusterIdentity: world.name,
+      kubernetesVersion: world.configured,
+      members: world.controlPlanes.map(({ name }) => ({ node: name })),
+      file: await backup.write('etcd.db', [snapshotOf(JSON.stringify(world.data))]),
+      objects: await backup.writeObjects({ format: 1, objects: {}, persistentVolumes: [] }),
+    });
+  },
+  async 'trial-restore'(world, step, { backup: id }) {
+    const backup = step.backup(id);
+    if (await backup.findManifest()) return;
+    const [snapshot, nodes] = await Promise.all([backup.savedSnapshot(), backup.savedNodes()]);
+    await backup.verify({ ...snapshot, nodes });
+    await backup.complete({ ...snapshot, id, cluster: world.name, run: step.request.run, nodes });
+  },
+
+  async 'begin-hop'(world, { records, request }, { hop, from, backup }) {
+    await records.record({ kind: 'hop', hop, from, to: hop, backup, previousRun: world.controlPlanes[0].lastRun });
+    for (const node of world.controlPlanes) node.lastRun = request.token;
+  },
+  async kubeadm(world, step, { node, hop }) {
+    await checkWayBack(world, step, hop);
+    await step.records.record({ kind: 'node', hop, node });
+    world.node(node.name).kubeadm = hop;
+  },
+  async 'control-plane'(world, step, { node, hop, command }) {
+    await checkWayBack(world, step, hop);
+    world.promise(world.node(node.name).kubeadm === hop, 'kubeadm is installed before it runs');
+    world.promise(command === 'apply' || world.configured === hop, '`apply` comes first');
+    await step.records.record({ kind: 'control-plane', hop, node });
+    world.node(node.name).api = hop;
+    world.configured = hop;
+  },
+  async 'kubelet-config'(world, step, { node, hop }) {
+    world.promise(await step.records.entry('node', hop, node.name), 'the node is in the journal');
+  },
+  async drain(world, step, { node, hop, returningTo }) {
+    if (returningTo === undefined) {
+      await checkWayBack(world, step, hop);
+      checkOthersInService(world, node.name);
+    }
+    if (world.node(node.name).cordoned) return;
+    await step.records.record({ kind: 'cordon', hop, node });
+    world.node(node.name).cordoned = true;
+  },
+  async kubelet(world, step, { node, hop }) {
+    const apiServersMoved = world.controlPlanes.every(({ api }) => api === hop);
+    world.promise(apiServersMoved, 'all API servers move before any kubelet');
+    world.promise(world.node(node.name).cordoned, 'the node is drained');
+    await step.records.record({ kind: 'node', hop, node });
+    Object.assign(world.node(node.name), { kubeadm: hop, kubelet: hop });
+    step.log.sawVersion(hop);
+  },
+  verify: (world, _step, { hop, checkVersions }) =>
+    world.nodes.filter(({ kubelet }) => checkVersions && isOlder(kubelet, hop)).map(({ name }) => name),
+};

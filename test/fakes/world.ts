@@ -1,0 +1,93 @@
+import { split } from 'shlex';
+import { Records } from '../../dist/remote/script.js';
+
+export const RELEASES = ['1.31.4', '1.31.5', '1.32.3', '1.33.4'];
+
+/** One cluster in memory. The fake steps change it, and note in `broken` each promise that their order breaks. */
+export class World {
+  name;
+  nodes;
+  configured = '1.31.4';
+  /** What users have written to etcd. */
+  data = ['before'];
+  blockers = [];
+  /** Each try of a step, as "step node". */
+  trace = [];
+  broken = [];
+  /** Stands between Temporal and each step, to fail or hold it. */
+  around = (_label, perform, _step) => perform();
+
+  /** Nodes whose names start with "cp" are control planes. */
+  constructor(name, names) {
+    this.name = name;
+    this.nodes = names.map((node) => ({
+      name: node,
+      address: '127.0.0.1',
+      role: node.startsWith('cp') ? 'control-plane' : 'worker',
+      kubeadm: this.configured,
+      kubelet: this.configured,
+      api: node.startsWith('cp') ? this.configured : undefined,
+      cordoned: false,
+      staged: [],
+    }));
+  }
+
+  get controlPlanes() {
+    return this.nodes.filter(({ role }) => role === 'control-plane');
+  }
+
+  get versions() {
+    const all = this.nodes.flatMap(({ kubeadm, kubelet, api }) => [kubeadm, kubelet, api ?? []].flat());
+    return [...new Set([this.configured, ...all])].sort();
+  }
+
+  /** What a run must not leave behind. */
+  get strays() {
+    return this.nodes.flatMap(({ name, lock, cordoned, stopped }) =>
+      [lock && `lock ${name}`, cordoned && `cordon ${name}`, stopped && `stopped ${name}`].filter(Boolean),
+    );
+  }
+
+  node(name) {
+    return this.nodes.find((node) => node.name === name);
+  }
+
+  promise(kept, what) {
+    if (!kept) this.broken.push(`${this.trace.at(-1)}: ${what}`);
+  }
+
+  /** As much of `ClusterFacts` as the route planner reads. */
+  facts(spec) {
+    const offers = Object.fromEntries(
+      [31, 32, 33].map((minor) => [minor, { ok: true, value: RELEASES.filter((v) => v.startsWith(`1.${minor}.`)) }]),
+    );
+    const nodes = this.nodes.map((node) => ({
+      ...node,
+      kubeletVersion: node.kubelet,
+      apiServer: node.api && { ok: true, value: { version: node.api } },
+      offers,
+    }));
+    return { spec, nodes, addons: {}, configuration: { version: this.configured } };
+  }
+
+  /** As much of `Cluster` as the real steps for locks and cordons use. */
+  cluster({ spec, controlPlanes }) {
+    return {
+      spec,
+      controlPlanes,
+      host: ({ name }) => ({ name, run: async (script) => runLockScript(this.node(name), script) }),
+      api: { setCordoned: async (name, cordoned) => Object.assign(this.node(name), { cordoned }) },
+    };
+  }
+}
+
+function runLockScript(node, script) {
+  const words = (name) => split(script.match(new RegExp(`^${name}=\\(?(.*?)\\)?$`, 'm'))[1]);
+  const [[action], [content]] = [words('ACTION'), words('CONTENT')];
+  const before = node.lock;
+  const mine = before === undefined || words('MINE').some((token) => before.includes(token));
+  if (action === 'take' && mine) node.lock = content;
+  if (action === 'break' || (action === 'release' && mine)) node.lock = undefined;
+  if (action === 'mark') node.lastRun = content || undefined;
+  return new Records(before === undefined ? '' : `owner\t${btoa(before)}\n`);
+}

@@ -1,0 +1,103 @@
+import { afterAll, beforeAll, describe, it } from 'vitest';
+import { listBackups } from '../../dist/client/backups.js';
+import { exitCodeOfRun } from '../../dist/model/exit-codes.js';
+import { failAt, holdAt } from '../fakes/faults.js';
+import { eventually } from '../fakes/loopback.js';
+import { Rig } from './rig.js';
+
+const rig = new Rig();
+beforeAll(() => rig.start(), 600_000);
+afterAll(() => rig.stop(), 60_000);
+
+const ended = (workflowId) =>
+  eventually(`${workflowId} to end`, async () => {
+    const { status } = await rig.client.workflow.getHandle(workflowId).describe();
+    return status.name !== 'RUNNING' && status.name;
+  });
+
+describe.concurrent('an upgrade', { timeout: 900_000 }, () => {
+  it('takes each minor in turn, keeps a cordon that was there, and is then a no-op', async ({ expect }) => {
+    const world = rig.world(['cp1', 'cp2', 'w1', 'w2']);
+    Object.assign(world.node('w2'), { cordoned: true, excused: true });
+    expect((await rig.rest(await rig.upgrade(world, { target: '1.33' }))).state).toBe('succeeded');
+    expect([...world.versions, ...world.strays, ...world.broken]).toEqual(['1.33.4', 'cordon w2']);
+    const backups = await listBackups(rig.store, [world.name]);
+    expect(backups.map(({ kubernetesVersion }) => kubernetesVersion)).toEqual(['1.31.4', '1.32.3']);
+
+    world.trace = [];
+    await rig.rest(await rig.upgrade(world, { target: '1.33' }));
+    expect(world.trace).toEqual(['discover', 'lock', 'preflight', 'unlock']);
+  });
+
+  it('only stages for `prepare`', async ({ expect }) => {
+    const world = rig.world();
+    await rig.rest(await rig.runs.start(rig.order('prepare', world)));
+    expect([...world.versions, ...world.strays, ...world.node('w2').staged]).toEqual(['1.31.4', '1.32.3']);
+  });
+
+  it('ends at a blocked cluster, with nothing disrupted', async ({ expect }) => {
+    const [world, next] = [rig.world(), rig.world()];
+    world.blockers = [{ check: 'node-health', message: 'The node is not Ready.' }];
+    const run = await rig.rest(await rig.upgrade([world, next]));
+    expect([exitCodeOfRun(run), run.clusters[0].blockers]).toEqual([3, world.blockers]);
+    expect([...world.trace, ...world.strays, ...next.trace]).toEqual(['discover', 'lock', 'preflight', 'unlock']);
+  });
+
+  it('lets exactly one of two runs have a cluster', async ({ expect }) => {
+    const world = rig.world(['cp1', 'cp2']);
+    failAt(world, 'preflight');
+    const ids = await Promise.all([rig.upgrade(world), rig.upgrade(world)]);
+    const runs = await Promise.all(ids.map((id) => rig.rest(id)));
+    expect(runs.map(exitCodeOfRun).sort()).toEqual([3, 4]);
+    expect(world.strays).toEqual(['lock cp1', 'lock cp2']);
+  });
+
+  it('changes nothing more once its lock is broken', async ({ expect }) => {
+    const world = rig.world();
+    const hold = holdAt(world, 'uncordon cp1');
+    const id = await rig.upgrade(world);
+    await hold.reached;
+    world.node('cp1').lock = undefined;
+    hold.release();
+    expect((await rig.rest(id)).failures).toMatchObject([{ code: 'locked', step: 'uncordon' }]);
+  });
+
+  it.for([
+    ['fleet', (id) => id],
+    ['cluster', (id, world) => `${id}/${world.name}`],
+  ])('finishes the node under way when the %s workflow is terminated', async ([, workflowId], { expect }) => {
+    const world = rig.world();
+    const hold = holdAt(world, 'kubelet w1');
+    const id = await rig.upgrade(world);
+    await hold.reached;
+    await rig.client.workflow.getHandle(workflowId(id, world)).terminate();
+    const below = workflowId(id, world) === id ? `${id}/${world.name}` : `${id}/${world.name}/1.32.3/w1`;
+    await eventually('the request to stop', async () => {
+      const { events } = await rig.client.workflow.getHandle(below).fetchHistory();
+      return events.some((event) => event.workflowExecutionCancelRequestedEventAttributes);
+    });
+    hold.release();
+    expect(await ended(`${id}/${world.name}/1.32.3/w1`)).toBe('COMPLETED');
+    await ended(`${id}/${world.name}`);
+    expect(world.nodes.map(({ kubelet }) => kubelet)).toEqual(['1.32.3', '1.32.3', '1.31.4']);
+    expect(world.strays).toEqual(['lock cp1']);
+    expect(await rig.rest(id)).toMatchObject({ state: 'failed', clusters: [{ notes: [expect.any(String)] }] });
+  });
+});
+
+it('goes on with the same attempt when its worker is replaced in mid-step', { timeout: 900_000 }, async ({
+  expect,
+}) => {
+  const world = rig.world();
+  const attempts = [];
+  world.around = (label, perform, { call }) => {
+    if (label === 'control-plane cp1') attempts.push(call.attempt);
+    return perform();
+  };
+  const hold = holdAt(world, 'control-plane cp1');
+  const id = await rig.upgrade(world);
+  await hold.reached;
+  await rig.stopWorker();
+  await rig.startWorker();
+  expect([(await rig.rest(id)).state, ...world.versions, ...attempts]).toEqual(['succeeded', '1.32.3', 1]);
+});
