@@ -50,7 +50,7 @@ const ALGORITHMS = [
 
 /** One host's entries in one file. Synchronous, because ssh2 takes any promise for a yes. */
 export class HostTrust {
-  private readonly keys: KnownKey[];
+  private keys: KnownKey[];
 
   constructor(
     private readonly file: string,
@@ -92,11 +92,15 @@ export class HostTrust {
         'Confirm the key and add it there, or set ssh.hostKeys: accept-new to trust each host on first use.',
       );
     }
-    return this.remember(`${this.name} ${type} ${key.toString('base64')}\n`);
+    return this.remember(type, key);
   }
 
-  private remember(line: string): Fault | undefined {
+  private remember(type: string, key: Buffer): Fault | undefined {
+    const line = `${this.name} ${type} ${key.toString('base64')}\n`;
     try {
+      // Another connection may have met the host since the file was read, and then its key stands.
+      this.keys = keysFor(this.read(), this.name);
+      if (this.keys.some(({ revoked }) => !revoked)) return this.objection(key);
       mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
       appendFileSync(this.file, /[^\n]$/.test(this.read()) ? `\n${line}` : line, { mode: 0o600 });
       return undefined;

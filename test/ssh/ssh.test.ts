@@ -1,0 +1,159 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { buffer, text } from 'node:stream/consumers';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { Fault } from '../../model/fault.js';
+import { Host } from '../../remote/host.js';
+import { Identities } from '../../remote/ssh/identities.js';
+import { SshPool } from '../../remote/ssh/pool.js';
+import { routeTo } from '../../remote/ssh/route.js';
+import { closedPort, listen } from '../fakes/loopback.js';
+import { Sshd, sshdAvailable } from './sshd.js';
+
+describe.runIf(sshdAvailable())('SSH', () => {
+  let sshd;
+  let door;
+  let identities;
+  let pool;
+  beforeAll(() => {
+    sshd = new Sshd();
+    return sshd.start();
+  });
+  afterAll(() => sshd.stop());
+  beforeEach(async () => {
+    door = await sshd.door();
+    identities = new Identities();
+    pool = new SshPool(identities);
+  });
+  afterEach(() => pool.close());
+
+  const hostWith = (ssh, address = door.address, scope = 'run') => new Host('n1', routeTo(address, ssh), pool, scope);
+  const host = (overrides) => hostWith(sshd.settings(sshd.trusting(door), overrides));
+  const output = (target, script = 'id -un') => text(target.download(script));
+  const fails = (work, code, words, passing = false) =>
+    expect(work).rejects.toMatchObject({ info: { code, passing, message: expect.stringContaining(words) } });
+
+  describe('logging in', () => {
+    it.each(['root', 'ops', 'chatty'])('as %s gives root, and only what the script printed', async (user) => {
+      expect(await output(host({ user }))).toBe('root\n');
+    });
+
+    it('uses the agent for a key with a passphrase, past an agent that is dead', async () => {
+      await fails(output(host({ identityFile: sshd.file('locked') })), 'credentials', 'Cannot use the SSH key');
+      const socket = sshd.file('agent');
+      const agent = spawn('ssh-agent', ['-D', '-a', socket]);
+      onTestFinished(() => void agent.kill());
+      await once(agent.stdout, 'data');
+      execFileSync('ssh-add', ['-q', sshd.file('user')], { env: { ...process.env, SSH_AUTH_SOCK: socket } });
+      identities.addAgent(socket);
+      identities.addAgent(sshd.file('banner'));
+      expect(await output(host({ identityFile: sshd.file('locked') }))).toBe('root\n');
+    });
+
+    it('tells a refused key, a refused sudo and a closed port apart', async () => {
+      await fails(output(host({ identityFile: sshd.file('stranger') })), 'credentials', 'refused the login as ops');
+      await fails(output(host({ user: 'guest' })), 'sudo', 'guest cannot become root');
+      const closed = `127.0.0.1:${await closedPort()}`;
+      await fails(output(hostWith(sshd.settings([]), closed)), 'unreachable', closed, true);
+    });
+
+    it('goes through two jump hosts, shares them, and checks their keys too', async () => {
+      const [outer, inner, other] = [await sshd.door(), await sshd.door(), await sshd.door()];
+      const jump = [`guest@${outer.address}`, inner.address];
+      const ssh = sshd.settings(sshd.trusting(outer, inner, door, other), { jump });
+      const outputs = await Promise.all([door, other].map(({ address }) => output(hostWith(ssh, address))));
+      expect([...outputs, outer.connections, inner.connections]).toEqual(['root\n', 'root\n', 1, 1]);
+      await fails(output(hostWith(sshd.settings(sshd.trusting(outer, door), { jump }))), 'host-key', inner.name);
+    });
+
+    it('reaches many hosts at once through one jump host', async () => {
+      const doors = await Promise.all(Array.from({ length: 8 }, () => sshd.door()));
+      const ssh = sshd.settings(sshd.trusting(door, ...doors), { jump: [door.address] });
+      const outputs = await Promise.all(doors.map(({ address }) => output(hostWith(ssh, address))));
+      expect([...new Set(outputs), door.connections]).toEqual(['root\n', 1]);
+    });
+  });
+
+  describe('host keys', () => {
+    it('are found in a hashed entry, and of whichever type is on file', async () => {
+      const ssh = sshd.settings([`${door.name} ${sshd.publicKey('host-ecdsa')}\n`]);
+      execFileSync('ssh-keygen', ['-H', '-f', ssh.knownHostsFile], { stdio: 'ignore' });
+      expect(readFileSync(ssh.knownHostsFile, 'utf8')).toMatch(/^\|1\|/);
+      expect(await output(hostWith(ssh))).toBe('root\n');
+    });
+
+    it('must be on file when strict', () => fails(output(hostWith(sshd.settings([]))), 'host-key', 'is not in'));
+
+    it.each(['strict', 'accept-new'])('are refused when changed or revoked, with %s', async (hostKeys) => {
+      const changed = [`${door.name} ${sshd.publicKey('stranger')}`];
+      await fails(output(hostWith(sshd.settings(changed, { hostKeys }))), 'host-key', 'has changed');
+      const revoked = [...sshd.trusting(door), `@revoked * ${sshd.publicKey('host')}`];
+      await fails(output(hostWith(sshd.settings(revoked, { hostKeys }))), 'host-key', 'is revoked');
+    });
+
+    it('are added once by accept-new, even when two runs meet the host at once', async () => {
+      const ssh = sshd.settings(['# no newline at the end'], { hostKeys: 'accept-new' });
+      await Promise.all(['a', 'b'].map((scope) => output(hostWith(ssh, door.address, scope))));
+      expect(readFileSync(ssh.knownHostsFile, 'utf8')).toBe(`# no newline at the end\n${sshd.trusting(door)}\n`);
+    });
+  });
+
+  describe('a connection', () => {
+    it('carries many commands at once, within the default MaxSessions', async () => {
+      const target = host({ user: 'root' });
+      const numbers = Array.from({ length: 200 }, (_, index) => String(index));
+      expect(await Promise.all(numbers.map((number) => output(target, `printf ${number}`)))).toEqual(numbers);
+      expect(door.connections).toBe(1);
+    });
+
+    it.each([false, true])('fails what it carried when it drops, and is made anew (jump host: %s)', async (jumps) => {
+      const far = jumps ? await sshd.door() : door;
+      const ssh = sshd.settings(sshd.trusting(door, far), { jump: jumps ? [door.address] : [] });
+      const session = await hostWith(ssh, far.address).start('echo started; cat');
+      await once(session.stdout, 'data');
+      door.drop();
+      await fails(session.done, 'unreachable', '', true);
+      expect([await output(hostWith(ssh, far.address)), door.connections]).toEqual(['root\n', 2]);
+    });
+
+    it('reports a failed command with its scrubbed output, and 75 as passing', async () => {
+      const script = 'echo token abcdef.0123456789abcdef >&2; exit';
+      await fails(host().run(`${script} 3`), 'command', 'exit status 3: token [bootstrap token]');
+      await fails(host().run(`${script} 75`), 'command', 'exit status 75', true);
+    });
+
+    it('uploads and downloads every byte', async () => {
+      const content = randomBytes(8 * 2 ** 20);
+      await host().upload(`cat >${sshd.file('upload')}`, [content]);
+      const back = await buffer(host().download(`cat ${sshd.file('upload')}`));
+      expect(createHash('sha256').update(back).digest('hex')).toBe(createHash('sha256').update(content).digest('hex'));
+    });
+
+    it('lets no part of a transfer pass for the whole, and frees its session', async () => {
+      const target = host();
+      async function* damaged() {
+        yield Buffer.from('half');
+        throw new Fault('backup', 'It is damaged.', '');
+      }
+      for (let round = 0; round < 6; round++) {
+        await fails(output(target, 'echo half; exit 1'), 'command', 'exit status 1');
+        await fails(target.upload('cat >/dev/null', damaged()), 'backup', 'damaged');
+        await fails(target.upload('exit 9', [randomBytes(4 * 2 ** 20)]), 'command', 'exit status 9');
+        for await (const _chunk of target.download('yes')) break;
+      }
+      expect([await output(target), door.connections]).toEqual(['root\n', 1]);
+    });
+
+    it('tunnels, and tells a closed port from forwarding that is forbidden', async () => {
+      const echo = await listen((socket) => socket.pipe(socket));
+      onTestFinished(() => echo.close());
+      const tunnel = await host().tunnel('127.0.0.1', echo.port);
+      tunnel.write('ping');
+      expect(String(await once(tunnel, 'data'))).toBe('ping');
+      await fails(host().tunnel('127.0.0.1', await closedPort()), 'unreachable', 'Cannot reach', true);
+      await fails(host({ user: 'boxed' }).tunnel('127.0.0.1', echo.port), 'credentials', 'not allow TCP forwarding');
+    });
+  });
+});
