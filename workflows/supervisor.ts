@@ -64,7 +64,7 @@ export class Supervisor {
 
   /** Like `step`, but a failure that the caller will handle is thrown, and no operator is asked. */
   stepUnless(handled: (failure: StepFailed) => boolean): RunStep {
-    return async (name, input) => {
+    return async <Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name>> => {
       for (;;) {
         try {
           return await this.call(name, input, this.retries);
