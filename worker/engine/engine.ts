@@ -1,5 +1,5 @@
-import { mkdtempSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtempSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { lock } from 'proper-lockfile';
@@ -16,6 +16,7 @@ import { findTemporal } from './temporal-binary.js';
 
 const START_TIMEOUT_MS = 90_000;
 const MAX_SOCKET_PATH = 100;
+const SPARE_FOLDER = '/tmp/kubeferry-socket-';
 
 export interface EngineStatus {
   running: boolean;
@@ -72,6 +73,7 @@ export async function stopEngine(): Promise<void> {
     // A worker without its server would spend its whole grace period trying to say goodbye.
     await stopProcess(workerPid ?? undefined, folder.path, serverPid === null ? 'SIGKILL' : 'SIGTERM');
     await stopProcess(serverPid ?? undefined, folder.path);
+    removeSocket(folder);
   });
 }
 
@@ -109,6 +111,7 @@ async function start(folder: StateFolder, tell: (line: string) => void): Promise
   const previous = folder.record();
   const serverLives = previous !== undefined && isOurs(previous.serverPid, folder.path);
   await stopProcess(previous?.workerPid, folder.path, 'SIGKILL');
+  removeSocket(folder);
   const record: EngineRecord = serverLives
     ? previous
     : {
@@ -139,7 +142,19 @@ async function start(folder: StateFolder, tell: (line: string) => void): Promise
 /** The path of a Unix socket is limited to about 100 bytes. */
 function socketPath(folder: StateFolder): string {
   const usual = folder.file('engine.sock');
-  return Buffer.byteLength(usual) <= MAX_SOCKET_PATH ? usual : join(mkdtempSync('/tmp/kubeferry-'), 'engine.sock');
+  return Buffer.byteLength(usual) <= MAX_SOCKET_PATH ? usual : join(mkdtempSync(SPARE_FOLDER), 'engine.sock');
+}
+
+/** Removes the folder that `socketPath` made, if it made one. */
+function removeSocket(folder: StateFolder): void {
+  const socket = folder.record()?.socket;
+  if (!socket?.startsWith(SPARE_FOLDER) || dirname(socket) === folder.path) return;
+  try {
+    rmSync(socket, { force: true });
+    rmdirSync(dirname(socket));
+  } catch {
+    // A reboot, or the last stop, has cleared it away.
+  }
 }
 
 async function waitUntilUp(

@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, it } from 'vitest';
+import { closedPort } from '../fakes/loopback.js';
+import { Home } from './home.js';
+
+let home;
+beforeEach(() => {
+  home = new Home();
+});
+afterEach(() => home.remove());
+
+it('writes a fleet file that validates with no engine, and never overwrites it', async () => {
+  await home.json('init', 'ops@127.0.0.1:2222', '--to', '1.30', '--name', 'staging');
+  expect(await home.json('validate')).toMatchObject({
+    apiVersion: 'kubeferry/v1',
+    clusters: [{ name: 'staging', target: '1.30', ssh: { user: 'ops', port: 2222, hostKeys: 'strict' } }],
+  });
+  expect((await home.run(['init', 'localhost'])).code).toBe(2);
+  expect(readFileSync(join(home.folder, 'fleet.yaml'), 'utf8')).toContain('staging');
+  expect(await home.engine()).toMatchObject({ running: false, pids: [] });
+  expect(existsSync(home.state)).toBe(false);
+});
+
+it.each([
+  ['upgrdae', 'usage', 'upgrade'],
+  ['plan --frobnicate', 'usage', '--frobnicate'],
+  ['plan', 'usage', 'no target'],
+  ['plan --to latest', 'usage', 'not a Kubernetes version'],
+  ['plan --to 1.32 --cluster other', 'usage', 'no cluster "other"'],
+  ['backup create --run-id ../x', 'usage', 'cannot name a run'],
+  ['skip --node w1', 'usage', '--reason'],
+  ['rollback --reason why', 'usage', 'which clusters'],
+  ['validate --fleet absent.yaml', 'fleet-file', 'no fleet file'],
+  ['validate --fleet .', 'fleet-file', 'Cannot read'],
+])('refuses `%s` with exit code 2, as JSON, and starts nothing', async (line, code, words) => {
+  home.writeFleet({ a: await closedPort() });
+  const result = await home.run([...line.split(' '), '-o', 'json']);
+  expect(JSON.parse(result.stdout)).toEqual({
+    apiVersion: 'kubeferry/v1',
+    error: { code, message: expect.stringContaining(words), remedy: expect.any(String) },
+  });
+  expect([result.code, result.stderr, existsSync(home.state)]).toEqual([2, '', false]);
+});
+
+it('reports a mistyped key on stderr, with its line and no stack trace', async () => {
+  writeFileSync(join(home.folder, 'fleet.yaml'), 'apiVersion: kubeferry/v1\nclusters:\n  - name: a\n    host: [x]\n');
+  const { code, stdout, stderr } = await home.run(['validate']);
+  expect([code, stdout]).toEqual([2, '']);
+  expect(stderr).toContain('fleet.yaml:4: unknown key "host" in clusters[0]. Did you mean "hosts"?');
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+it('exits with 7 when the engine is out of reach', async () => {
+  home.env.KUBEFERRY_TEMPORAL_BIN = '/bin/false';
+  expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('did not start') });
+  home.env.TEMPORAL_ADDRESS = `127.0.0.1:${await closedPort()}`;
+  expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('does not answer') });
+});
