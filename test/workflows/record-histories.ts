@@ -50,7 +50,7 @@ async function finished(world, target) {
 }
 
 function refuseLocalDetails(text) {
-  const found = [hostname(), `${homedir()}/`, `${tmpdir()}/`, join(HISTORIES, '../../..')].find((each) =>
+  const found = [`@${hostname()}`, `${homedir()}/`, `${tmpdir()}/`, join(HISTORIES, '../../..')].find((each) =>
     text.includes(each),
   );
   if (found) throw new Error(`a history would hold "${found}": ${text.slice(0, 300)}`);
