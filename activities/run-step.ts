@@ -50,6 +50,8 @@ async function runStep(
 
   const record = await openRecord(records, call, context);
   if (record.state === 'done') return { done: true, value: record.result };
+  // An operator's retry is a new step, so this can only be a copy, or a failure of which Temporal never heard.
+  if (record.state === 'failed' && record.fault) throw Fault.from(record.fault);
   const log = new StepLog(
     records,
     { ...record, state: 'running', endedAt: undefined, waitingFor: undefined },
@@ -72,7 +74,7 @@ async function runStep(
       context.log.error('A step threw an unexpected error', { stack: (error as Error).stack });
     const { message, passing } = faultInfo(error);
     log.line(message);
-    await log.end(passing ? { state: 'retrying', waitingFor: `another try. ${scrub(message)}` } : { state: 'failed' });
+    await log.end(passing ? { state: 'retrying', waitingFor: `another try. ${scrub(message)}` } : { state: 'failed', fault: faultInfo(error) });
     throw error;
   } finally {
     clearInterval(pulse);

@@ -47,7 +47,7 @@ export class StepLog {
     this.dirty = true;
   }
 
-  end(outcome: Pick<StepRecord, 'state' | 'waitingFor' | 'result'>): Promise<void> {
+  end(outcome: Pick<StepRecord, 'state' | 'waitingFor' | 'result' | 'fault'>): Promise<void> {
     Object.assign(this.record, { waitingFor: undefined, endedAt: new Date().toISOString() }, outcome);
     this.dirty = true;
     return this.flush();
@@ -58,7 +58,7 @@ export class StepLog {
     this.writing = this.writing.then(async () => {
       if (!this.dirty) return;
       this.dirty = false;
-      const { log: _log, result: _result, linesLogged: _linesLogged, ...progress } = this.record;
+      const { log: _log, result: _result, fault: _fault, linesLogged: _linesLogged, ...progress } = this.record;
       const writes = [
         this.records.saveStep(this.record),
         this.records.saveProgress({ ...progress, version: this.version }),

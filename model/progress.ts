@@ -1,3 +1,4 @@
+import type { FaultInfo } from './fault.js';
 import type { StepName } from './run.js';
 import type { Version } from './version.js';
 
@@ -20,10 +21,12 @@ export interface StepRecord {
   linesLogged?: Record<string, number>;
   /** What it returned, so that a step which is done is never run again. */
   result?: unknown;
+  /** Why it failed for good. */
+  fault?: FaultInfo;
 }
 
 /** A node's latest step. */
-export interface Progress extends Omit<StepRecord, 'log' | 'linesLogged' | 'result'> {
+export interface Progress extends Omit<StepRecord, 'log' | 'linesLogged' | 'result' | 'fault'> {
   /** The kubelet's version, once a step has seen it change. */
   version?: Version;
 }

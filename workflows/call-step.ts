@@ -3,9 +3,22 @@ import type { StepCall, StepInput, StepResult, StepReturn } from '../activities/
 import { Fault, type FaultInfo, type Observed } from '../model/fault.js';
 import type { StepName } from '../model/run.js';
 
+type Call<Name extends StepName> = Omit<StepCall<StepInput<Name>>, 'scheduledAt' | 'ancestors'> & { step: Name };
+
+/** Bounded all the same, in case it is the step that kills the worker. */
+const MOST_LOST_WORKERS = 5;
+
 /** Runs a step's activity. A passing fault is retried with backoff, up to `retries` times, and a lasting one is not. */
-export async function callStep<Name extends StepName>(
-  call: Omit<StepCall<StepInput<Name>>, 'scheduledAt' | 'ancestors'> & { step: Name },
+export async function callStep<Name extends StepName>(call: Call<Name>, retries: number): Promise<Observed<StepResult<Name>>> {
+  for (let lost = 0; ; lost++) {
+    const result = await schedule(call, retries);
+    // A worker that died on the last try is no reason to wake an operator. The same call attaches to the same command.
+    if (result.ok || result.fault.code !== 'engine' || lost === MOST_LOST_WORKERS) return result;
+  }
+}
+
+async function schedule<Name extends StepName>(
+  call: Call<Name>,
   retries: number,
 ): Promise<Observed<StepResult<Name>>> {
   const node = (call as Partial<StepCall>).input?.node?.name;

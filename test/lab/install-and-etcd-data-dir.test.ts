@@ -1,19 +1,21 @@
 import { expect, it } from 'vitest';
+import { installFromGit, installFromPack } from '../support/install.js';
 import { expectWhollyAt, moveEtcd, scenario, writeMarker } from '../support/scenario.js';
 
 // The stale copy is in upgrade.test.ts, and a path per control plane in high-availability.test.ts.
 scenario('etcd-data-dir', { workers: 0 }, (scene) => {
   const markers = [];
-  const upgradeKeepingData = async (version) => {
+  const upgradeKeepingData = async (version, run = `to-${version}`) => {
     const { cluster, operator } = scene;
     markers.push(await writeMarker(cluster, `marker-${markers.length}`));
-    await operator.expectExit(0, 'upgrade', '--yes', '--to', version, '--run-id', `to-${version}`);
+    await operator.expectExit(0, 'upgrade', '--yes', '--to', version, '--run-id', run);
     await expectWhollyAt(cluster, version);
     for (const exists of markers) expect(await exists()).toBe(true);
     expect(await cluster.sh('cp1', 'cat /etc/kubernetes/manifests/etcd.yaml')).toContain('path: /main/data/etcd');
   };
 
-  it('upgrades with /var/lib/etcd absent, and leaves it absent', async () => {
+  it('installed from npm pack, upgrades with /var/lib/etcd absent, and leaves it absent', async () => {
+    await installFromPack(scene.operator);
     await moveEtcd(scene.cluster, 'cp1', '/main/data/etcd', 'absent');
     await upgradeKeepingData('1.32.2');
     await scene.cluster.sh(
@@ -22,7 +24,8 @@ scenario('etcd-data-dir', { workers: 0 }, (scene) => {
     );
   });
 
-  it('upgrades by a patch with /var/lib/etcd empty, and leaves it empty', async () => {
+  it('installed from a git URL, upgrades by a patch with /var/lib/etcd empty, and leaves it empty', async () => {
+    await installFromGit(scene.operator);
     await scene.cluster.sh('cp1', 'mkdir /var/lib/etcd');
     await upgradeKeepingData('1.32.3');
     expect(await scene.cluster.sh('cp1', 'ls -A /var/lib/etcd')).toBe('');
@@ -40,7 +43,7 @@ scenario('etcd-data-dir', { workers: 0 }, (scene) => {
 
   it('upgrades with /var/lib/etcd a symlink, and leaves it one', async () => {
     await scene.cluster.sh('cp1', 'rmdir /var/lib/etcd; ln -s /main/data/etcd /var/lib/etcd');
-    await upgradeKeepingData('1.33.4');
+    await upgradeKeepingData('1.32.3', 'again');
     expect(await scene.cluster.sh('cp1', 'readlink /var/lib/etcd')).toBe('/main/data/etcd\n');
   });
 });
