@@ -4,19 +4,20 @@ import { waitFor } from '../host/waiting.js';
 import type { Machine } from '../machine/machine.js';
 
 export interface WebWatch {
-  stop(): Promise<{ requests: number; failures: number }>;
+  /** `failed` has a line for each failure, with its time and exit status (143 is a timeout), to lay beside a run's log. */
+  stop(): Promise<{ requests: number; failures: number; failed: string[] }>;
 }
 
 const LIMIT_SECONDS = 3600;
 const REQUEST = `busybox timeout 3 busybox wget -q -O /dev/null http://${WEB_ADDRESS}/`;
 
 // `read` is the pause between requests. It sees the end of input when the caller stops the watch, or dies.
-const CLIENT = `requests=0 failures=0
+const CLIENT = `requests=0
 while ((SECONDS < ${LIMIT_SECONDS})); do
-  ((++requests)); ${REQUEST} || ((++failures))
+  ((++requests)); ${REQUEST} || echo "exit status $? at $(date +%T)"
   read -rt 0.2; (($? > 128)) || break
 done
-echo "{\\"requests\\": $requests, \\"failures\\": $failures}"`;
+echo "$requests"`;
 
 export async function waitForWeb(hub: Machine): Promise<void> {
   await waitFor('the web Service to answer', 120, () => hub.sh(REQUEST));
@@ -29,7 +30,8 @@ export function watchWeb(hub: Machine): WebWatch {
   return {
     async stop() {
       client.stdin.end();
-      return JSON.parse(outputOf('The web client', await result));
+      const failed = outputOf('The web client', await result).trim().split('\n');
+      return { requests: Number(failed.pop()), failures: failed.length, failed };
     },
   };
 }

@@ -6,7 +6,7 @@ import { expectWhollyAt, kubeadmRuns, kubectlJson, scenario } from '../support/s
 
 const BY_HAND = `apt-get -q update; apt-get -qy --allow-change-held-packages install kubeadm=1.32.3-1.1; apt-mark hold kubeadm
 kubeadm upgrade apply v1.32.3 --yes`;
-const HOLD_DPKG_LOCK = `systemd-run --unit other-apt perl -e 'open F, ">", "/var/lib/dpkg/lock-frontend"; fcntl F, 6, pack("ss x28", 1, 0) or die; sleep 900'`;
+const HOLD_DPKG_LOCK = `systemd-run --unit other-apt perl -e 'open F, ">", "/var/lib/dpkg/lock-frontend"; my @lock = pack("ss x28", 1, 0); fcntl F, 6, @lock[0] or die; sleep 900'`;
 const BREAK_NEW_KUBELET = `mkdir -p /etc/systemd/system/kubelet.service.d
 cat >/etc/systemd/system/kubelet.service.d/broken.conf <<'UNIT'
 [Service]
@@ -78,11 +78,11 @@ scenario('faults', { version: '1.32.2', workers: 1 }, (scene) => {
 
   it('waits for a budget that blocks the drain, and names the pod and the budget', async () => {
     await setBudget(2);
-    const failure = await failureAfter('retry', '--drain-timeout', '10s');
+    const failure = await failureAfter('retry');
     expect(failure).toMatchObject({
       node: 'w1',
       step: 'drain',
-      message: expect.stringMatching(/within 10s.*default\/web-.*budget web/),
+      message: expect.stringMatching(/within 45s.*default\/web-.*budget web/),
     });
     expect(await scene.operator.expectExit(0, 'status')).toContain('kubeferry retry first --node w1');
   });

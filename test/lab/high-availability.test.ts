@@ -41,12 +41,12 @@ scenario('high-availability', { controlPlanes: 3, workers: 2 }, (scene) => {
 
     const web = await cluster.watchWeb();
     await operator.expectExit(0, 'upgrade', '--yes', '--to', '1.32.3', '--run-id', 'up');
-    const { requests, failures } = await web.stop();
+    const { requests, failed } = await web.stop();
     await expectWhollyAt(cluster, '1.32.3', { cordoned: ['w2'] });
     await expectDataDirs();
     expect(await writtenBefore()).toBe(true);
     expect(requests).toBeGreaterThan(500);
-    expect(failures).toBe(0);
+    expect(failed).toEqual([]);
   });
 
   it('says what a restore would cost, and refuses one that is not confirmed by name', async () => {

@@ -119,7 +119,7 @@ scenario('upgrade', { workers: 1 }, (scene) => {
     const { cluster, operator } = scene;
     const web = await cluster.watchWeb();
     const result = await operator.json(0, 'upgrade', '--yes', '--to', '1.32.3', '--run-id', 'first');
-    const { requests, failures } = await web.stop();
+    const { requests, failed } = await web.stop();
 
     const nodes = ['cp1', 'w1'].map((name) => ({ name, version: '1.32.3', state: 'succeeded' }));
     expect(result).toMatchObject({ run: 'first', state: 'succeeded', waitingFor: null, clusters: [{ nodes }] });
@@ -127,7 +127,7 @@ scenario('upgrade', { workers: 1 }, (scene) => {
     expect(await cluster.sh('cp1', 'cat /etc/kubernetes/manifests/etcd.yaml')).toContain('path: /main/data/etcd');
     await expectWhollyAt(cluster, '1.32.3');
     expect(requests).toBeGreaterThan(100);
-    expect(failures).toBe(0);
+    expect(failed).toEqual([]);
   });
 
   it('has a verified backup with the detected path, and logs', async () => {
