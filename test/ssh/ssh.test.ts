@@ -108,14 +108,16 @@ describe.runIf(sshdAvailable())('SSH', () => {
       expect(door.connections).toBe(1);
     });
 
-    it.each([false, true])('fails what it carried when it drops, and is made anew (jump host: %s)', async (jumps) => {
+    it.each(['direct', 'at the jump host', 'behind the jump host'])('fails what it carried when it drops %s, and is made anew', async (where) => {
+      const jumps = where !== 'direct';
       const far = jumps ? await sshd.door() : door;
       const ssh = sshd.settings(sshd.trusting(door, far), { jump: jumps ? [door.address] : [] });
       const session = await hostWith(ssh, far.address).start('echo started; cat');
       await once(session.stdout, 'data');
-      door.drop();
+      const dropped = where === 'behind the jump host' ? far : door;
+      dropped.drop();
       await fails(session.done, 'unreachable', '', true);
-      expect([await output(hostWith(ssh, far.address)), door.connections]).toEqual(['root\n', 2]);
+      expect([await output(hostWith(ssh, far.address)), dropped.connections]).toEqual(['root\n', 2]);
     });
 
     it('reports a failed command with its scrubbed output, and 75 as passing', async () => {
