@@ -1,5 +1,5 @@
 import type { KubernetesObject } from '../../model/backup.js';
-import { Fault, known } from '../../model/fault.js';
+import { Fault, known, observe } from '../../model/fault.js';
 import { etcdChange, etcdIdentity, etcdTrouble } from '../../model/health.js';
 import { imageVersion, isOlder, sortVersions } from '../../model/version.js';
 import { etcdDataPath, readHost } from '../../remote/host-facts.js';
@@ -9,6 +9,7 @@ import { memberOn } from '../backup/restore-member.js';
 import { KUBEADM_OBJECTS } from '../backup/snapshot.js';
 import { waitForStaticPods } from '../health.js';
 import { MINUTE, type Step } from '../step.js';
+import { stopControlPlane } from './etcd.js';
 import { type NodeGoingBack, savedEtcdManifest, savedNode, sendSavedFiles } from './saved-files.js';
 
 /** Puts back one control plane's certificates and manifests, and keeps etcd's data. */
@@ -19,6 +20,8 @@ export async function restoreControlPlane(step: Step, input: NodeGoingBack): Pro
   await step.runJob(node, 'Putting back the control plane', async () => {
     await waitUntilEtcdCanSpare(step, input);
     const place = await sendSavedFiles(step, input);
+    // With no API server to reach, the kubelet never lets go of a static pod, so it could not replace one.
+    if (!(await observe(() => cluster.api.identity())).ok) await stopControlPlane(step, input);
     return script('restore-control-plane', { ...place, ETCD_MANIFEST: await etcdManifestToRestore(step, input) });
   });
   await waitForStaticPods(step, node, imageVersion(saved.images['kube-apiserver']));

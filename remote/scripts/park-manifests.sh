@@ -6,5 +6,6 @@ for component in "${COMPONENTS[@]}"; do
 done
 echo "Moved the manifests of ${COMPONENTS[*]} to $work/replaced$MANIFESTS."
 
-# A running kubelet can take 20 s to notice, and would start a stopped container again meanwhile. A new one never knew them.
+# A kubelet that has not reached an API server since it started ignores the removal, and would keep these pods running.
+# A new one never knew them.
 systemctl try-restart kubelet || echo "The kubelet does not start, so it cannot start them again either."

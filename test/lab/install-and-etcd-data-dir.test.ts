@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { installFromGit, installFromPack } from '../support/install.js';
-import { expectWhollyAt, moveEtcd, scenario, writeMarker } from '../support/scenario.js';
+import { breakApiServer, expectWhollyAt, moveEtcd, scenario, writeMarker } from '../support/scenario.js';
 
 // The stale copy is in upgrade.test.ts, and a path per control plane in high-availability.test.ts.
 scenario('etcd-data-dir', { workers: 0 }, (scene) => {
@@ -31,11 +31,12 @@ scenario('etcd-data-dir', { workers: 0 }, (scene) => {
     expect(await scene.cluster.sh('cp1', 'ls -A /var/lib/etcd')).toBe('');
   });
 
-  it('rolls the patch back with its data, but not the run before it first', async () => {
+  it('rolls the patch back with its data and the API server down, but not the run before it first', async () => {
     const { cluster, operator } = scene;
     markers.push(await writeMarker(cluster, 'after-patch'));
     const rollback = (code, run) => operator.expectExit(code, 'rollback', run, '--all', '--yes', '--reason', 'drill');
     expect(await rollback(3, 'to-1.32.2')).toContain('A later run, to-1.32.3, has changed the cluster');
+    await breakApiServer(cluster, 'cp1');
     await rollback(0, 'to-1.32.3');
     await expectWhollyAt(cluster, '1.32.2');
     for (const exists of markers) expect(await exists()).toBe(true);

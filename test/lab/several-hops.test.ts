@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
-import { until } from '../support/operator.js';
-import { expectWhollyAt, expectWorkloadsToWork, scenario, writeMarker } from '../support/scenario.js';
+import { breakApiServer, expectWhollyAt, expectWorkloadsToWork, scenario, writeMarker } from '../support/scenario.js';
 
 scenario('several-hops', { workers: 1 }, (scene) => {
   let writtenBefore;
@@ -18,13 +17,7 @@ scenario('several-hops', { workers: 1 }, (scene) => {
 
   it('goes back over both hops, starting with the API server down', async () => {
     const { cluster, operator } = scene;
-    await cluster.sh(
-      'cp1',
-      "sed -i 's/- kube-apiserver$/&\\n    - --no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml",
-    );
-    await until('the API server to be down', () =>
-      cluster.sh('cp1', 'grep -l no-such-flag /var/log/pods/*/kube-apiserver/*.log'),
-    );
+    await breakApiServer(cluster, 'cp1');
     await operator.expectExit(
       0,
       'rollback',

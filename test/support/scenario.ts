@@ -136,3 +136,8 @@ export async function expectWorkloadsToWork(cluster) {
   ).toBe('ok\n');
   expect(await cluster.kubectl(['-n', 'kube-system', 'logs', 'deploy/coredns'])).toContain('CoreDNS');
 }
+
+export async function breakApiServer(cluster, node) {
+  await cluster.sh(node, "sed -i 's/- kube-apiserver$/&\\n    - --no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml");
+  await until('the API server to be down', () => cluster.sh(node, 'grep -l no-such-flag /var/log/pods/*/kube-apiserver/*.log'));
+}
