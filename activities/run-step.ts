@@ -74,7 +74,11 @@ async function runStep(
       context.log.error('A step threw an unexpected error', { stack: (error as Error).stack });
     const { message, passing } = faultInfo(error);
     log.line(message);
-    await log.end(passing ? { state: 'retrying', waitingFor: `another try. ${scrub(message)}` } : { state: 'failed', fault: faultInfo(error) });
+    await log.end(
+      passing
+        ? { state: 'retrying', waitingFor: `another try. ${scrub(message)}` }
+        : { state: 'failed', fault: faultInfo(error) },
+    );
     throw error;
   } finally {
     clearInterval(pulse);

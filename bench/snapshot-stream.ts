@@ -28,6 +28,8 @@ await backup.verify({ file, objects, nodes: [] });
 
 const { user, system } = process.cpuUsage();
 const cpuSeconds = Math.round((user + system) / 1e6);
-console.log(JSON.stringify({ bytes: file.bytes, beforeMb, growthWritingMb, growthMb: peakMb() - beforeMb, cpuSeconds }));
+console.log(
+  JSON.stringify({ bytes: file.bytes, beforeMb, growthWritingMb, growthMb: peakMb() - beforeMb, cpuSeconds }),
+);
 member.close();
 await pool.close();

@@ -9,7 +9,10 @@ type Call<Name extends StepName> = Omit<StepCall<StepInput<Name>>, 'scheduledAt'
 const MOST_LOST_WORKERS = 5;
 
 /** Runs a step's activity. A passing fault is retried with backoff, up to `retries` times, and a lasting one is not. */
-export async function callStep<Name extends StepName>(call: Call<Name>, retries: number): Promise<Observed<StepResult<Name>>> {
+export async function callStep<Name extends StepName>(
+  call: Call<Name>,
+  retries: number,
+): Promise<Observed<StepResult<Name>>> {
   for (let lost = 0; ; lost++) {
     const result = await schedule(call, retries);
     // A worker that died on the last try is no reason to wake an operator. The same call attaches to the same command.
@@ -17,10 +20,7 @@ export async function callStep<Name extends StepName>(call: Call<Name>, retries:
   }
 }
 
-async function schedule<Name extends StepName>(
-  call: Call<Name>,
-  retries: number,
-): Promise<Observed<StepResult<Name>>> {
+async function schedule<Name extends StepName>(call: Call<Name>, retries: number): Promise<Observed<StepResult<Name>>> {
   const node = (call as Partial<StepCall>).input?.node?.name;
   const { parent, root } = workflowInfo();
   const ancestors = [root, parent].flatMap((each) =>

@@ -57,8 +57,12 @@ export function stopEtcd(step: Step, input: NodeGoingBack): Promise<void> {
 
 /** The kubelet may be down, so the containers are stopped through the runtime too, and seen to stay stopped. */
 async function stop(step: Step, { node, backup }: NodeGoingBack, components: readonly Component[]): Promise<void> {
-  await step.runJob(node, 'Moving manifests away', () =>
-    script('park-manifests', { WORK: workName(step, backup), COMPONENTS: components }), 'park');
+  await step.runJob(
+    node,
+    'Moving manifests away',
+    () => script('park-manifests', { WORK: workName(step, backup), COMPONENTS: components }),
+    'park',
+  );
   const pods = components.map((component) => `kube-system/${component}-${node.name}`);
   const remedy = 'Look for a copy of a manifest in /etc/kubernetes/manifests, which would start it again.';
   let quiet = 0;

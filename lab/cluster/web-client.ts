@@ -30,7 +30,9 @@ export function watchWeb(hub: Machine): WebWatch {
   return {
     async stop() {
       client.stdin.end();
-      const failed = outputOf('The web client', await result).trim().split('\n');
+      const failed = outputOf('The web client', await result)
+        .trim()
+        .split('\n');
       return { requests: Number(failed.pop()), failures: failed.length, failed };
     },
   };

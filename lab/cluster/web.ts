@@ -71,5 +71,7 @@ const items = [
 ];
 
 export async function deployWeb(kubectl: Kubectl): Promise<void> {
-  await kubectl.run(['apply', '--validate=false', '-f', '-'], { stdin: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
+  await kubectl.run(['apply', '--validate=false', '-f', '-'], {
+    stdin: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  });
 }

@@ -52,7 +52,8 @@ export class Connection {
       };
       this.client.on('error', fail);
       // Through a jump host, a rebooted host's connection ends and is never reported closed.
-      for (const event of ['end', 'close']) this.client.addListener(event, () => fail(new Error('the connection was closed')));
+      for (const event of ['end', 'close'])
+        this.client.addListener(event, () => fail(new Error('the connection was closed')));
       sock?.on('close', () => fail(new Error('the tunnel through the jump host was closed')));
       this.client.on('ready', () => {
         ready = true;

@@ -129,7 +129,12 @@ scenario('faults', { version: '1.32.2', workers: 1 }, (scene) => {
   it('rolls it back by itself with onFailure: rollback-node, and finishes once it is mended', async () => {
     const { cluster, operator } = scene;
     operator.writeFleet(cluster, { onFailure: 'rollback-node' }, { target: '1.32.3' });
-    expect(await failureAfter('upgrade', '--yes')).toMatchObject({ node: 'w1', step: 'kubelet', rolledBack: true, evidence: [{ text: expect.stringContaining('this kubelet is broken') }] });
+    expect(await failureAfter('upgrade', '--yes')).toMatchObject({
+      node: 'w1',
+      step: 'kubelet',
+      rolledBack: true,
+      evidence: [{ text: expect.stringContaining('this kubelet is broken') }],
+    });
     await expectW1Back();
     await cluster.sh('w1', 'rm /root/broken');
     await operator.expectExit(0, 'retry');

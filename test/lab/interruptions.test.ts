@@ -25,7 +25,10 @@ scenario('interruptions', { workers: 1 }, (scene) => {
     const both = [operator, rival];
     await Promise.all(both.map((each) => each.expectExit(0, 'runs')));
     // The same run ID on both, which must not make them one run.
-    const upgrade = async (each) => ({ each, ...(await each.run('upgrade', '--yes', '--to', '1.32.3', '--run-id', 'up')) });
+    const upgrade = async (each) => ({
+      each,
+      ...(await each.run('upgrade', '--yes', '--to', '1.32.3', '--run-id', 'up')),
+    });
     const loser = await Promise.race(both.map(upgrade));
     expect(loser.code).toBe(3);
     expect(loser.stdout).toContain('The cluster is locked by the run up');

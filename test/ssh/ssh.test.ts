@@ -108,17 +108,20 @@ describe.runIf(sshdAvailable())('SSH', () => {
       expect(door.connections).toBe(1);
     });
 
-    it.each(['direct', 'at the jump host', 'behind the jump host'])('fails what it carried when it drops %s, and is made anew', async (where) => {
-      const jumps = where !== 'direct';
-      const far = jumps ? await sshd.door() : door;
-      const ssh = sshd.settings(sshd.trusting(door, far), { jump: jumps ? [door.address] : [] });
-      const session = await hostWith(ssh, far.address).start('echo started; cat');
-      await once(session.stdout, 'data');
-      const dropped = where === 'behind the jump host' ? far : door;
-      dropped.drop();
-      await fails(session.done, 'unreachable', '', true);
-      expect([await output(hostWith(ssh, far.address)), dropped.connections]).toEqual(['root\n', 2]);
-    });
+    it.each(['direct', 'at the jump host', 'behind the jump host'])(
+      'fails what it carried when it drops %s, and is made anew',
+      async (where) => {
+        const jumps = where !== 'direct';
+        const far = jumps ? await sshd.door() : door;
+        const ssh = sshd.settings(sshd.trusting(door, far), { jump: jumps ? [door.address] : [] });
+        const session = await hostWith(ssh, far.address).start('echo started; cat');
+        await once(session.stdout, 'data');
+        const dropped = where === 'behind the jump host' ? far : door;
+        dropped.drop();
+        await fails(session.done, 'unreachable', '', true);
+        expect([await output(hostWith(ssh, far.address)), dropped.connections]).toEqual(['root\n', 2]);
+      },
+    );
 
     it('reports a failed command with its scrubbed output, and 75 as passing', async () => {
       const script = 'echo token abcdef.0123456789abcdef >&2; exit';

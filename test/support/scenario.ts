@@ -138,6 +138,11 @@ export async function expectWorkloadsToWork(cluster) {
 }
 
 export async function breakApiServer(cluster, node) {
-  await cluster.sh(node, "sed -i 's/- kube-apiserver$/&\\n    - --no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml");
-  await until('the API server to be down', () => cluster.sh(node, 'grep -l no-such-flag /var/log/pods/*/kube-apiserver/*.log'));
+  await cluster.sh(
+    node,
+    "sed -i 's/- kube-apiserver$/&\\n    - --no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml",
+  );
+  await until('the API server to be down', () =>
+    cluster.sh(node, 'grep -l no-such-flag /var/log/pods/*/kube-apiserver/*.log'),
+  );
 }
