@@ -7,6 +7,7 @@ import { etcdDataDir } from './etcd-data-dir.js';
 import { etcdHealth } from './etcd-health.js';
 import { nodeHealth } from './node-health.js';
 import { packagesAvailable } from './packages-available.js';
+import { READINESS_CHECKS } from './readiness.js';
 import { supportedSetup } from './supported-setup.js';
 import { versionPath } from './version-path.js';
 import { versionSkew } from './version-skew.js';
@@ -23,4 +24,5 @@ export const CHECKS: readonly Check[] = [
   etcdDataDir,
   diskSpace,
   packagesAvailable,
+  ...READINESS_CHECKS,
 ];
