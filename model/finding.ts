@@ -23,6 +23,7 @@ export interface Check {
   name: string;
   /** One sentence for the docs. */
   summary: string;
+  guardsData?: boolean;
   run(facts: ClusterFacts, route: Route & { wanted: string }): Verdict[];
 }
 
