@@ -3,6 +3,7 @@ import { Fault, observe } from '../model/fault.js';
 import type { Finding } from '../model/finding.js';
 import type { Hop } from '../model/hops.js';
 import { blockersOf, type ClusterPlan, planCluster, undiscoveredPlan } from '../model/plan.js';
+import { gatherCustomisations } from './gather-customisations.js';
 import { gatherFacts } from './gather-facts.js';
 import type { Step } from './step.js';
 
@@ -27,18 +28,20 @@ export async function plan(step: Step): Promise<void> {
 export async function preflight(step: Step): Promise<Preflight> {
   const computed = await computePlan(step);
   await step.records.save('plan', computed);
-  for (const { severity, check, message } of computed.findings) step.log.line(`${severity} ${check}: ${message}`);
+  for (const { severity, check, message, waiver } of computed.findings)
+    step.log.line(`${severity} ${check}: ${message}${waiver === undefined ? '' : ` Ignored: ${waiver}`}`);
   return {
     hops: computed.hops.map(({ from, to }) => ({ from, to })),
     nodes: computed.nodes.map(refOf),
     blockers: blockersOf(computed)
       .slice(0, 20)
-      .map((finding) => ({ ...finding, nodes: finding.nodes.slice(0, 20) })),
+      .map(({ details: _details, ...finding }) => ({ ...finding, nodes: finding.nodes.slice(0, 20) })),
   };
 }
 
 async function computePlan(step: Step): Promise<ClusterPlan> {
   const { name, target } = step.cluster.spec;
   if (target === undefined) throw new Fault('usage', `${name} has no target.`, 'Set `target`, or pass --to VERSION.');
-  return planCluster(await gatherFacts(step, target), target);
+  const facts = await gatherFacts(step, target);
+  return planCluster({ ...facts, customisations: await gatherCustomisations(step, facts, target) }, target);
 }

@@ -38,7 +38,7 @@ export const STEPS = {
   'list-cordons': listCordons,
   preflight,
   'stage-packages': underLock(stagePackages),
-  'list-images': listImages,
+  'list-images': underLock(listImages),
   prepull: underLock(prepull),
   survey,
 

@@ -1,6 +1,7 @@
 import { loadFleet, selectClusters } from '../client/fleet-file.js';
 import { recordsOf } from '../client/runs.js';
 import { Fault } from '../model/fault.js';
+import { fixMistake, waiverMistake } from '../model/fleet/check-names.js';
 import { NAME, NAME_RULE } from '../model/fleet/schema.js';
 import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
 import type { RunRequest } from '../model/run.js';
@@ -34,12 +35,32 @@ export function runIdOption(id: string | undefined): string | undefined {
   throw new Fault('usage', `--run-id "${id}" cannot name a run.`, `Use ${NAME_RULE}.`);
 }
 
-/** The chosen clusters, each with a target. */
-export function clustersToUpgrade(fleet: Fleet, options: FleetOptions & { to?: string }): ClusterSpec[] {
+export interface PlanOptions extends FleetOptions {
+  to?: string;
+  fix?: string[];
+  ignore?: string[];
+  reason?: string;
+}
+
+function checkOptions(flag: string, names: string[], mistakeIn: (name: string) => string | undefined): string[] {
+  for (const name of names) {
+    const mistake = mistakeIn(name);
+    if (mistake) throw new Fault('usage', `${flag} ${mistake}, not "${name}".`, '`kubeferry plan` names each check.');
+  }
+  return names;
+}
+
+/** The chosen clusters, each with a target, and with the command's fixes and waivers added to the file's. */
+export function clustersToUpgrade(fleet: Fleet, options: PlanOptions): ClusterSpec[] {
   const to = versionOption(options.to);
+  const fixes = checkOptions('--fix', options.fix ?? [], fixMistake);
+  const { reason = 'given with --ignore' } = options;
+  const waivers = checkOptions('--ignore', options.ignore ?? [], waiverMistake).map((check) => ({ check, reason }));
   const clusters = selectClusters(fleet, options.cluster).map((cluster) => ({
     ...cluster,
     target: to ?? cluster.target,
+    fix: [...new Set([...cluster.fix, ...fixes])],
+    ignore: [...waivers, ...cluster.ignore],
   }));
   const aimless = clusters.filter(({ target }) => target === undefined).map(({ name }) => name);
   if (aimless.length === 0) return clusters;

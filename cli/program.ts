@@ -32,6 +32,9 @@ const option = {
     new Option('-o, --output <format>', 'the format of the result').choices(['text', 'json']).default('text'),
   to: () => new Option('--to <version>', "a version or a minor, in place of the fleet file's target"),
   clusters: () => new Option('--cluster <name>', 'only this cluster; may be repeated').argParser(collect),
+  fix: () => new Option('--fix <check>', "accept this check's fix; may be repeated").argParser(collect),
+  ignore: () =>
+    new Option('--ignore <check>', 'go on past this check, for --reason; may be repeated').argParser(collect),
   reason: () => new Option('--reason <text>', 'why, for the record').argParser(text),
   ticket: () => new Option('--ticket <id>', 'a change ticket, for the record').argParser(text),
   yes: () => new Option('-y, --yes', 'do not ask'),
@@ -68,7 +71,7 @@ function engineChoice(): Option {
 }
 
 function addPlanning(program: Command): void {
-  const planning = (): Option[] => [option.fleet(), option.to(), option.clusters()];
+  const planning = (): Option[] => [option.fleet(), option.to(), option.clusters(), option.fix(), option.ignore()];
   command(
     program,
     'init <host>',
@@ -86,6 +89,7 @@ function addPlanning(program: Command): void {
     lazily(async () => (await import('./commands/validate.js')).validate),
   );
   command(program, 'plan', 'show what an upgrade would do and what stands in its way; changes nothing', ...planning())
+    .addOption(option.reason())
     .option('--out <file>', 'also save the plan as JSON')
     .action(lazily(async () => (await import('./commands/plan.js')).plan));
   command(

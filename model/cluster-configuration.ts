@@ -1,15 +1,21 @@
 import { dump, load } from 'js-yaml';
 import { z } from 'zod';
+import { isObject, type Json, type JsonObject, valueAt, withValue } from './edits/tree.js';
 import { Fault } from './fault.js';
 import { cleanPath } from './static-pod.js';
-import { releaseIn, type Version } from './version.js';
+import { minorOf, releaseIn, type Version } from './version.js';
 
 // v1beta3 has a map, v1beta4 a list.
 const extraArgs = z.union([z.array(z.object({ name: z.string() })), z.record(z.string(), z.unknown())]).nullish();
+const image = { imageRepository: z.string().nullish(), imageTag: z.coerce.string().nullish() };
+const disabled = z.boolean().nullish();
 
 const schema = z.object({
   kubernetesVersion: z.string(),
-  etcd: z.object({ local: z.object({ dataDir: z.string().nullish(), extraArgs }).nullish() }).nullish(),
+  imageRepository: z.string().nullish(),
+  etcd: z.object({ local: z.object({ dataDir: z.string().nullish(), extraArgs, ...image }).nullish() }).nullish(),
+  dns: z.object({ ...image, disabled }).nullish(),
+  proxy: z.object({ disabled }).nullish(),
 });
 
 /** kubeadm's ClusterConfiguration, from the ConfigMap `kubeadm-config`. */
@@ -19,6 +25,10 @@ export interface ClusterConfiguration {
   /** Where kubeadm believes that etcd's data is, on every control plane. */
   etcdDataDir: string;
   etcdExtraArgs: string[];
+  etcdImageTag?: string;
+  imageRepository: string;
+  dns: { imageRepository?: string; imageTag?: string; disabled: boolean };
+  proxyDisabled: boolean;
 }
 
 export function parseClusterConfiguration(text: string | undefined): ClusterConfiguration {
@@ -31,13 +41,21 @@ export function parseClusterConfiguration(text: string | undefined): ClusterConf
       'kubeferry upgrades clusters that kubeadm built. Repair it with `kubeadm init phase upload-config kubeadm`.',
     );
   }
-  const local = parsed.data.etcd?.local;
-  const args = local?.extraArgs ?? [];
+  const { etcd, imageRepository, dns, proxy } = parsed.data;
+  const args = etcd?.local?.extraArgs ?? [];
   return {
     text,
     version,
-    etcdDataDir: cleanPath(local?.dataDir || '/var/lib/etcd'),
+    etcdDataDir: cleanPath(etcd?.local?.dataDir || '/var/lib/etcd'),
     etcdExtraArgs: Array.isArray(args) ? args.map(({ name }) => name) : Object.keys(args),
+    etcdImageTag: etcd?.local?.imageTag || undefined,
+    imageRepository: imageRepository || 'registry.k8s.io',
+    dns: {
+      imageRepository: dns?.imageRepository || undefined,
+      imageTag: dns?.imageTag || undefined,
+      disabled: dns?.disabled === true,
+    },
+    proxyDisabled: proxy?.disabled === true,
   };
 }
 
@@ -49,7 +67,58 @@ function tryLoad(text: string): unknown {
   }
 }
 
+const V1BETA4_SINCE = 31;
+const SECTIONS = ['apiServer', 'controllerManager', 'scheduler', 'etcd.local'];
+const ONLY_IN_V1BETA3 = ['apiServer.timeoutForControlPlane'];
+const ONLY_IN_V1BETA4 = [
+  ...SECTIONS.map((section) => `${section}.extraEnvs`),
+  'dns.disabled',
+  'proxy',
+  'encryptionAlgorithm',
+  'certificateValidityPeriod',
+  'caCertificateValidityPeriod',
+];
+
+/** The version of its configuration that a release of kubeadm writes, and so is sure to read. */
+export function kubeadmApiAt(version: Version): string {
+  return `kubeadm.k8s.io/${minorOf(version) >= V1BETA4_SINCE ? 'v1beta4' : 'v1beta3'}`;
+}
+
 /** The configuration as it will be at another version, to ask that version's kubeadm about it. */
-export function configurationAt({ text }: ClusterConfiguration, version: Version): string {
-  return dump({ ...(load(text) as object), kubernetesVersion: `v${version}` });
+export function configurationAt({ text }: Pick<ClusterConfiguration, 'text'>, version: Version): string {
+  const asList = minorOf(version) >= V1BETA4_SINCE;
+  let document = load(text) as Json | undefined;
+  const set = (key: string, value: Json | undefined): void => {
+    document = withValue(document, key.split('.'), value);
+  };
+  for (const key of SECTIONS.map((section) => `${section}.extraArgs`)) {
+    const args = valueAt(document, key.split('.'));
+    if (asList && isObject(args)) set(key, toList(args));
+    if (!asList && Array.isArray(args)) set(key, toMap(args));
+  }
+  // kubeadm passes over a feature gate of its own that it has dropped in the ConfigMap, but refuses one in a file.
+  for (const key of ['featureGates', ...(asList ? ONLY_IN_V1BETA3 : ONLY_IN_V1BETA4)]) set(key, undefined);
+  set('apiVersion', kubeadmApiAt(version));
+  set('kubernetesVersion', `v${version}`);
+  return dump(document);
+}
+
+function toList(args: JsonObject): Json {
+  return Object.keys(args)
+    .sort()
+    .map((name) => ({ name, value: args[name] }));
+}
+
+function toMap(args: readonly Json[]): Json {
+  return Object.fromEntries(args.filter(isObject).map(({ name, value }) => [name, value]));
+}
+
+/** The ConfigMap's text with one dotted key set. It stays in the version of the API that it was in. */
+export function withSetting(text: string, key: string, value: string): string {
+  return dump(withValue(load(text) as Json, key.split('.'), value));
+}
+
+export function settingOf(text: string, key: string): string | undefined {
+  const value = valueAt(load(text) as Json, key.split('.'));
+  return typeof value === 'string' ? value : undefined;
 }

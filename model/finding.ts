@@ -9,6 +9,19 @@ export interface Verdict {
   nodes: string[];
   message: string;
   remedy: string;
+  /** The lines of a difference. They may show a value from a host, so they never enter Temporal's history. */
+  details?: string[];
+  /** What the check's fix would do about it. */
+  change?: Change;
+}
+
+/** One setting of the ClusterConfiguration, by its dotted key. */
+export interface Change {
+  key: string;
+  from?: string;
+  to: string;
+  /** Where the change depends on what staging finds. Completes "if". */
+  condition?: string;
 }
 
 export interface Finding extends Verdict {
@@ -16,6 +29,10 @@ export interface Finding extends Verdict {
   blocking: boolean;
   ignored: boolean;
   fixable: boolean;
+  /** Set where the operator has accepted the fix. */
+  fixing?: true;
+  /** The reason that was given for ignoring it. */
+  waiver?: string;
 }
 
 export interface Check {
@@ -25,6 +42,8 @@ export interface Check {
   summary: string;
   guardsData?: boolean;
   run(facts: ClusterFacts, route: Route & { wanted: string }): Verdict[];
+  /** One sentence on what `--fix` does, where the check has a fix. */
+  fix?: string;
 }
 
 function verdict(severity: Severity) {

@@ -1,4 +1,5 @@
 import type { NodeRef } from './facts.js';
+import type { Change } from './finding.js';
 import type { EtcdIdentity } from './health.js';
 import type { Hop } from './hops.js';
 
@@ -15,6 +16,8 @@ export type JournalFact =
   | { kind: 'node'; hop: string; node: NodeRef }
   /** kubeadm is about to replace the node's static pods. */
   | { kind: 'control-plane'; hop: string; node: NodeRef; etcd: EtcdIdentity; etcdDataDir: string }
+  /** Accepted fixes are about to change kubeadm's ConfigMap. The hop's backup holds it as it was. */
+  | { kind: 'fix'; hop: string; fixes: (Change & { check: string })[] }
   /** The run is about to cordon a node that was schedulable. The entry is struck out once it is uncordoned. */
   | { kind: 'cordon'; hop: string; node: NodeRef }
   /** A rollback has taken this hop back. */

@@ -1,9 +1,11 @@
 import { CHECKS } from './checks/index.js';
+import type { CustomisedFacts } from './customisations.js';
 import { type ClusterFacts, type NodeRef, refOf } from './facts.js';
 import type { FaultInfo } from './fault.js';
 import type { Check, Finding } from './finding.js';
 import { type Hop, planRoute, type Route, workLeft } from './hops.js';
 import type { Version } from './version.js';
+import { dayOf, unwaivable, waiverFor } from './waivers.js';
 
 export interface PlannedHop extends Hop {
   /** Node names, in the order in which they are upgraded. */
@@ -33,7 +35,7 @@ export interface Plan {
   clusters: ClusterPlan[];
 }
 
-export function planCluster(facts: ClusterFacts, wanted: string): ClusterPlan {
+export function planCluster(facts: CustomisedFacts, wanted: string, now = new Date()): ClusterPlan {
   const route = planRoute(facts, wanted);
   const names = (nodes: NodeRef[]): string[] => nodes.map((node) => node.name);
   return {
@@ -51,7 +53,7 @@ export function planCluster(facts: ClusterFacts, wanted: string): ClusterPlan {
       };
     }),
     nodes: facts.nodes.map((node) => ({ ...refOf(node), version: node.kubeletVersion, cordoned: node.cordoned })),
-    findings: CHECKS.flatMap((check) => runCheck(check, facts, { ...route, wanted })).sort(mostSevereFirst),
+    findings: CHECKS.flatMap((check) => runCheck(check, facts, { ...route, wanted }, dayOf(now))).sort(mostSevereFirst),
   };
 }
 
@@ -62,16 +64,29 @@ export function undiscoveredPlan(name: string, wanted: string, { message, remedy
   return { name, identity: null, current: null, target: wanted, hops: [], nodes: [], findings };
 }
 
-/** One finding for all the nodes of which a check says the same. */
-function runCheck(check: Check, facts: ClusterFacts, route: Route & { wanted: string }): Finding[] {
+/** One finding for all the nodes of which a check says the same, and which are ignored for the same reason. */
+function runCheck(check: Check, facts: ClusterFacts, route: Route & { wanted: string }, today: string): Finding[] {
+  const { fix, ignore } = facts.spec;
   const findings = new Map<string, Finding>();
-  for (const { severity, nodes, message, remedy } of check.run(facts, route)) {
-    const key = JSON.stringify([severity, message, remedy]);
-    const blocking = severity === 'blocker' || severity === 'unknown';
-    const fresh = { check: check.name, severity, blocking, ignored: false, fixable: false, nodes: [], message, remedy };
-    const finding: Finding = findings.get(key) ?? fresh;
-    finding.nodes.push(...nodes);
-    findings.set(key, finding);
+  for (const { nodes, ...verdict } of check.run(facts, route)) {
+    const { severity, change } = verdict;
+    for (const node of nodes.length > 0 ? nodes : [undefined]) {
+      const waivable = severity !== 'info' && unwaivable(check) === undefined;
+      const waiver = waivable ? waiverFor(ignore, check.name, today, node)?.reason : undefined;
+      const key = JSON.stringify([verdict, waiver]);
+      const finding: Finding = findings.get(key) ?? {
+        check: check.name,
+        ...verdict,
+        blocking: (severity === 'blocker' || severity === 'unknown') && waiver === undefined,
+        ignored: waiver !== undefined,
+        fixable: change !== undefined,
+        ...(waiver === undefined ? {} : { waiver }),
+        ...(change && fix.includes(check.name) ? { fixing: true } : {}),
+        nodes: [],
+      };
+      if (node !== undefined) finding.nodes.push(node);
+      findings.set(key, finding);
+    }
   }
   return [...findings.values()];
 }
@@ -83,4 +98,12 @@ function mostSevereFirst(a: Finding, b: Finding): number {
 
 export function blockersOf(plan: ClusterPlan): Finding[] {
   return plan.findings.filter((finding) => finding.blocking);
+}
+
+/** Whether the plan went ahead past a finding of this check: on this node, or in the cluster as a whole. */
+export function wasIgnored({ findings }: ClusterPlan, check: string, node?: string): boolean {
+  return findings.some(
+    ({ check: name, ignored, nodes }) =>
+      name === check && ignored && (node === undefined ? nodes.length === 0 : nodes.includes(node)),
+  );
 }

@@ -1,4 +1,6 @@
+import { SKIP_PHASES_SINCE } from '../model/addons.js';
 import { type ClusterConfiguration, configurationAt } from '../model/cluster-configuration.js';
+import type { PatchFile } from '../model/edits/patches.js';
 import type { Addons } from '../model/facts.js';
 import { minorOf, type Version } from '../model/version.js';
 import type { Host } from './host.js';
@@ -9,6 +11,10 @@ export interface KubeadmUpgrade {
   /** `apply` on the first control plane, `node` everywhere else. */
   command: 'apply' | 'node';
   patches?: string;
+  /** The patches that carry the hand edits over, and the record of those edits that is left on the node. */
+  kept?: { patches: PatchFile[]; record: string };
+  /** CoreDNS is not one that kubeadm knows, and its preflight must not stop at that. */
+  foreignCoreDns?: boolean;
   /** For a control plane only. */
   controlPlane?: { addons: Addons; etcdDataDir: string; configuredEtcdDataDir: string };
 }
@@ -19,7 +25,8 @@ export async function imagesFor(host: Host, configuration: ClusterConfiguration,
   return (await host.run(text)).words('images');
 }
 
-export function upgradeScript({ version, command, patches, controlPlane }: KubeadmUpgrade): string {
+export function upgradeScript(upgrade: KubeadmUpgrade): string {
+  const { version, command, patches, kept, foreignCoreDns, controlPlane } = upgrade;
   const moved = controlPlane !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
   const volume = { name: 'etcd-data', hostPath: { path: controlPlane?.etcdDataDir, type: 'DirectoryOrCreate' } };
   return script('kubeadm-upgrade', {
@@ -27,9 +34,13 @@ export function upgradeScript({ version, command, patches, controlPlane }: Kubea
     ARGUMENTS: [
       ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
       ...skipped(version, controlPlane?.addons),
+      ...(foreignCoreDns ? ['--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration'] : []),
     ],
     CONTROL_PLANE: controlPlane !== undefined,
     USER_PATCHES: patches,
+    PATCH_NAMES: kept?.patches.map(({ name }) => name) ?? [],
+    PATCH_TEXTS: kept?.patches.map(({ text }) => text) ?? [],
+    KEPT: kept?.record,
     ETCD_PATCH: moved && JSON.stringify({ spec: { volumes: [volume] } }),
     ETCD_DATA_DIR: controlPlane?.etcdDataDir,
     CONFIGURED_DATA_DIR: controlPlane?.configuredEtcdDataDir,
@@ -38,7 +49,7 @@ export function upgradeScript({ version, command, patches, controlPlane }: Kubea
 
 /** From 1.32, kubeadm reinstalls an add-on that the cluster has removed, unless it is told not to. */
 function skipped(version: Version, addons: Addons | undefined): string[] {
-  if (addons === undefined || minorOf(version) < 32) return [];
+  if (addons === undefined || minorOf(version) < SKIP_PHASES_SINCE) return [];
   const phases = [addons.kubeProxy ? [] : 'addon/kube-proxy', addons.coreDns ? [] : 'addon/coredns'].flat();
   return phases.length > 0 ? [`--skip-phases=${phases.join(',')}`] : [];
 }

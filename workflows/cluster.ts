@@ -18,7 +18,7 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
     if (plan.blockers.length > 0) throw new Blocked(plan.blockers);
 
     const stage = stager(run, plan.hops);
-    await stage(plan.nodes);
+    const coreDnsRepository = await stage(plan.nodes);
     if (run.ref.request.kind === 'prepare') return;
 
     for (const { from, to: hop } of plan.hops) {
@@ -33,7 +33,8 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
       // All API servers move before any kubelet: a new kubelet may not work with an old API server.
       await run.inTurn(work.controlPlanes, async (node) => {
         await run.step('kubeadm', { node, hop });
-        await run.step('control-plane', { node, hop, command: node === work.controlPlanes[0] ? 'apply' : 'node' });
+        const command = node === work.controlPlanes[0] ? 'apply' : 'node';
+        await run.step('control-plane', { node, hop, command, coreDnsRepository });
       });
       await run.inTurn([...work.kubelets, ...work.workerNodes], (node) =>
         inChild(run, { node, hop, backup, onFailure }),
@@ -45,17 +46,24 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
   });
 }
 
-/** Returns a function that stages every hop on those of the nodes that it has not been given before. */
-function stager(run: ClusterRun, hops: readonly Hop[]): (nodes: readonly NodeRef[]) => Promise<void> {
+/**
+ * Returns a function that stages every hop on those of the nodes that it has not been given before. That returns
+ * where it found CoreDNS, if a fix is to point kubeadm there.
+ */
+function stager(run: ClusterRun, hops: readonly Hop[]): (nodes: readonly NodeRef[]) => Promise<string | undefined> {
   const versions = hops.map(({ to }) => to);
   const staged = new Set<string>();
   return async (nodes) => {
     const fresh = nodes.filter(({ name }) => !staged.has(name));
-    if (fresh.length === 0 || versions.length === 0) return;
+    if (fresh.length === 0 || versions.length === 0) return undefined;
     await run.sideBySide(fresh, (node) => run.step('stage-packages', { node, versions }));
     const images = await run.step('list-images', { versions });
-    await run.sideBySide(fresh, (node) => run.step('prepull', { node, images }));
+    await run.sideBySide(fresh, async (node) => {
+      const blocker = await run.step('prepull', { node, images, disrupted: run.outcome.disrupted });
+      if (blocker) throw new Blocked([blocker]);
+    });
     for (const { name } of fresh) staged.add(name);
+    return images.coreDnsRepository;
   };
 }
 

@@ -9,11 +9,15 @@ import { inspectEtcdDataDir, readHost } from '../../remote/host-facts.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { controlPlaneTrouble, waitForControlPlanes, waitForStaticPods } from '../health.js';
 import { MINUTE, type Step } from '../step.js';
+import { applyFixes } from './fixes.js';
+import { keepCustomisations, verifyCustomisations } from './keep.js';
 
 export interface ControlPlaneInput {
   node: NodeRef;
   hop: string;
   command: 'apply' | 'node';
+  /** Where staging found CoreDNS, if that is not where kubeadm looks. */
+  coreDnsRepository?: string;
 }
 
 type Before = Pick<EntryOf<'control-plane'>, 'etcd' | 'etcdDataDir'>;
@@ -28,9 +32,10 @@ export async function upgradeControlPlane(step: Step, input: ControlPlaneInput):
   }
   await waitForStaticPods(step, node, hop);
   await verify(step, node, hop);
+  await verifyCustomisations(step, node);
 }
 
-async function prepare(step: Step, { node, hop, command }: ControlPlaneInput): Promise<string> {
+async function prepare(step: Step, { node, hop, command, coreDnsRepository }: ControlPlaneInput): Promise<string> {
   const { cluster, records } = step;
   const begun = await records.entry('control-plane', hop, node.name);
   // After an interruption the node may be what is unhealthy, and kubeadm what mends it. It gets time to come up first.
@@ -40,11 +45,13 @@ async function prepare(step: Step, { node, hop, command }: ControlPlaneInput): P
     cluster.controlPlanes.filter(({ name }) => !begun || name !== node.name),
   );
 
-  const [configuration, addons] = await Promise.all([cluster.api.configuration(), cluster.api.addons()]);
-  const now = await lookAtEtcd(step, node, configuration.etcdDataDir, begun);
+  const now = await lookAtEtcd(step, node, (await cluster.api.configuration()).etcdDataDir, begun);
   await records.record({ kind: 'control-plane', hop, node, ...now });
+  // After that entry, every way back from this hop puts back kubeadm's ConfigMap, and so undoes the fixes.
+  if (command === 'apply') await applyFixes(step, hop, coreDnsRepository);
+  const { addons, configuration, ...kept } = await keepCustomisations(step, node, hop);
   const controlPlane = { addons, etcdDataDir: now.etcdDataDir, configuredEtcdDataDir: configuration.etcdDataDir };
-  return upgradeScript({ version: hop, command, patches: cluster.spec.controlPlane.patches, controlPlane });
+  return upgradeScript({ version: hop, command, ...kept, controlPlane });
 }
 
 /** Finds the data directory anew before each run of kubeadm, unless an earlier run left the manifest missing. */

@@ -1,11 +1,11 @@
 import { isControlPlane, type NodeRef } from '../../model/facts.js';
 import { minorOf } from '../../model/version.js';
-import { isFolder } from '../../remote/host-facts.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { script } from '../../remote/script.js';
 import { waitForKubelet, waitForStaticPods } from '../health.js';
 import { installPackages } from '../packages.js';
 import type { Step } from '../step.js';
+import { keepCustomisations, verifyCustomisations } from './keep.js';
 
 interface NodeInHop {
   node: NodeRef;
@@ -14,16 +14,17 @@ interface NodeInHop {
 
 export async function installKubeadm(step: Step, { node, hop }: NodeInHop): Promise<void> {
   await step.records.record({ kind: 'node', hop, node });
+  if (isControlPlane(node)) await step.runJob(node, 'Keeping the old kubeadm', () => script('kubeadm-keep'), 'keep');
   await installPackages(step, node, { kubeadm: hop }, minorOf(hop));
 }
 
 /** `kubeadm upgrade node` on a worker node. The running kubelet does not notice until it restarts. */
-export function upgradeKubeletConfig(step: Step, { node, hop }: NodeInHop): Promise<void> {
-  return step.runJob(node, 'kubeadm upgrade node', async () => {
-    const { patches } = step.cluster.spec.controlPlane;
-    const hasPatches = patches !== undefined && (await isFolder(step.cluster.host(node), patches));
-    return upgradeScript({ version: hop, command: 'node', patches: hasPatches ? patches : undefined });
+export async function upgradeKubeletConfig(step: Step, { node, hop }: NodeInHop): Promise<void> {
+  await step.runJob(node, 'kubeadm upgrade node', async () => {
+    const { patches, kept } = await keepCustomisations(step, node, hop);
+    return upgradeScript({ version: hop, command: 'node', patches, kept });
   });
+  await verifyCustomisations(step, node);
 }
 
 export async function upgradeKubelet(step: Step, { node, hop }: NodeInHop): Promise<void> {

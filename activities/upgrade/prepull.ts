@@ -1,51 +1,129 @@
+import { managedAddons } from '../../model/addons.js';
 import { isControlPlane, type NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
+import type { Finding } from '../../model/finding.js';
+import { imageName, otherCoreDnsRepository, type PullTrouble, pullTrouble, repositoryOf } from '../../model/images.js';
+import { wasIgnored } from '../../model/plan.js';
 import type { Version } from '../../model/version.js';
 import { ContainerRuntime, RuntimeRefusal } from '../../remote/cri.js';
 import { imagesFor } from '../../remote/kubeadm.js';
+import { readClusterObjects } from '../drift.js';
 import type { Step } from '../step.js';
 
 export interface Images {
   controlPlane: string[];
   /** A worker node gets the new kube-proxy, CoreDNS and kubeadm's health check before its own turn comes. */
   everyNode: string[];
+  /** Where the lists have CoreDNS, if the fix `coredns-image-path` is to point kubeadm there. */
+  coreDnsRepository?: string;
+}
+
+interface Miss extends PullTrouble {
+  image: string;
+  answer: string;
 }
 
 /** Asks each hop's kubeadm, staged on a control plane, which images it will use. */
-export async function listImages({ cluster }: Step, { versions }: { versions: Version[] }): Promise<Images> {
-  const [configuration, addons] = await Promise.all([cluster.api.configuration(), cluster.api.addons()]);
-  const host = cluster.host(cluster.firstControlPlane());
+export async function listImages(step: Step, { versions }: { versions: Version[] }): Promise<Images> {
+  const { cluster } = step;
+  const [{ configuration, addons }, plan] = await Promise.all([readClusterObjects(cluster), step.records.load('plan')]);
+  const node = cluster.firstControlPlane();
   const images = new Set<string>();
-  for (const version of versions) for (const image of await imagesFor(host, configuration, version)) images.add(image);
-  const named = (...names: string[]): string[] =>
-    [...images].filter((image) => names.some((name) => image.includes(`/${name}:`)));
+  for (const version of versions) {
+    const { kubeProxy, coreDns } = managedAddons(addons, version, wasIgnored(plan, 'coredns-version'));
+    for (const image of await imagesFor(cluster.host(node), configuration, version)) {
+      if ((kubeProxy || !is(image, 'kube-proxy')) && (coreDns || !is(image, 'coredns'))) images.add(image);
+    }
+  }
+  const named = (...names: string[]): string[] => [...images].filter((image) => names.some((name) => is(image, name)));
+  const fixing = plan.findings.some(({ check, fixing }) => check === 'coredns-image-path' && fixing);
+  const moved = fixing ? await onlyAtOtherPath(step, node, named('coredns')) : undefined;
   return {
     controlPlane: named('etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'),
-    everyNode: named('pause', ...(addons.kubeProxy ? ['kube-proxy'] : []), ...(addons.coreDns ? ['coredns'] : [])),
+    everyNode: [...named('pause', 'kube-proxy'), ...(moved ?? named('coredns'))],
+    coreDnsRepository: moved?.[0] && repositoryOf(moved[0]),
   };
 }
 
-export function prepull({ cluster, log }: Step, { node, images }: { node: NodeRef; images: Images }): Promise<void> {
-  return ContainerRuntime.with(cluster.host(node), async (runtime) => {
-    const sandbox = (await runtime.sandboxImage()) ?? [];
-    for (const image of new Set(
-      [...images.everyNode, ...(isControlPlane(node) ? images.controlPlane : []), sandbox].flat(),
-    )) {
-      if (await runtime.imageId(image)) continue;
-      log.waitingFor(`the image ${image}`);
-      await runtime.pull(image).catch((error: unknown) => {
-        throw error instanceof RuntimeRefusal ? pullFault(node, image, error.message) : error;
-      });
-      if (!(await runtime.imageId(image))) throw pullFault(node, image, 'it is gone again after the pull');
-      log.line(`Pulled ${image}.`);
-    }
+function is(image: string, name: string): boolean {
+  return imageName(image).endsWith(`/${name}`);
+}
+
+function atOtherPath(image: string): string | undefined {
+  const repository = repositoryOf(image);
+  const other = is(image, 'coredns') ? otherCoreDnsRepository(repository) : undefined;
+  return other && other + image.slice(repository.length);
+}
+
+/** The CoreDNS images at the mirror's other path, if it has them all there and lacks one where kubeadm looks. */
+function onlyAtOtherPath(step: Step, node: NodeRef, images: string[]): Promise<string[] | undefined> {
+  return ContainerRuntime.with(step.cluster.host(node), async (runtime) => {
+    const others = images.flatMap((image) => atOtherPath(image) ?? []);
+    if (others.length === 0 || (await pullAll(step, node, runtime, images)) === undefined) return undefined;
+    return (await pullAll(step, node, runtime, others)) === undefined ? others : undefined;
   });
 }
 
-function pullFault(node: NodeRef, image: string, cause: string): Fault {
-  const lasting = /not found|manifest unknown|unauthorized|denied|forbidden|x509|certificate/i.test(cause);
-  const remedy = lasting
-    ? "Put the image in the registry, or correct the runtime's credentials and certificates for it."
-    : 'Check that the registry is up, and that the node can reach it.';
-  return new Fault('image', `${node.name} cannot pull ${image}: ${cause}`, remedy, { passing: !lasting });
+/**
+ * Pulls a node's images. One that the registry refuses for a lasting reason is returned as a blocker. Once the run
+ * has disrupted the cluster, that is a failure like any other, and waits for an operator.
+ */
+export function prepull(
+  step: Step,
+  { node, images, disrupted }: { node: NodeRef; images: Images; disrupted?: boolean },
+): Promise<Finding | undefined> {
+  return ContainerRuntime.with(step.cluster.host(node), async (runtime) => {
+    const sandbox = await runtime.sandboxImage();
+    const wanted = [...images.everyNode, ...(isControlPlane(node) ? images.controlPlane : []), sandbox ?? []].flat();
+    const miss = await pullAll(step, node, runtime, [...new Set(wanted)]);
+    if (miss === undefined) return undefined;
+
+    const other = atOtherPath(miss.image);
+    const otherMiss = other === undefined ? undefined : await pullAll(step, node, runtime, [other]);
+    const fixable = other !== undefined && otherMiss === undefined && images.coreDnsRepository === undefined;
+    const note = other
+      ? ` ${otherMiss ? `Nor can it pull ${other}.` : `The mirror has it as ${other}.`}`
+      : miss.image === sandbox
+        ? " It is the runtime's sandbox image, without which no pod starts."
+        : '';
+    const message = describe(node, miss) + note;
+    const remedy = fixable
+      ? `Pass --fix coredns-image-path, which sets dns.imageRepository to ${repositoryOf(other)} in kubeadm-config.`
+      : miss.remedy;
+    if (disrupted) throw new Fault('image', message, miss.remedy);
+    step.log.line(message);
+    const check = fixable ? 'coredns-image-path' : 'images';
+    return { check, severity: 'blocker', blocking: true, ignored: false, fixable, nodes: [node.name], message, remedy };
+  });
+}
+
+/** Returns the first image that is refused for good. A fault that may pass is thrown, and so tried again. */
+async function pullAll(
+  { log }: Step,
+  node: NodeRef,
+  runtime: ContainerRuntime,
+  images: readonly string[],
+): Promise<Miss | undefined> {
+  for (const image of images) {
+    if (await runtime.imageId(image)) continue;
+    log.waitingFor(`the image ${image}`);
+    let answer = 'it is gone again after the pull';
+    await runtime.pull(image).catch((error: unknown) => {
+      if (!(error instanceof RuntimeRefusal)) throw error;
+      answer = error.message;
+    });
+    if (await runtime.imageId(image)) {
+      log.line(`Pulled ${image}.`);
+      continue;
+    }
+    const miss = { ...pullTrouble(answer), image, answer };
+    if (!miss.passing) return miss;
+    throw new Fault('image', describe(node, miss), miss.remedy, { passing: true });
+  }
+  return undefined;
+}
+
+function describe(node: NodeRef, { image, kind, cause, answer }: Miss): string {
+  const words = kind === 'not-found' ? 'not found' : answer.slice(-300);
+  return `${node.name} cannot pull ${image}: ${cause} (${words}).`;
 }

@@ -5,15 +5,15 @@ import { EXIT, type ExitCode } from '../../model/exit-codes.js';
 import { Fault, messageOf } from '../../model/fault.js';
 import { blockersOf } from '../../model/plan.js';
 import { withRuns } from '../connect.js';
-import { clustersToUpgrade, type FleetOptions, readFleet } from '../fleet.js';
+import { clustersToUpgrade, type PlanOptions, readFleet } from '../fleet.js';
 import { type OutputOptions, printResult, toJson } from '../output.js';
 import { paletteFor } from '../render/palette.js';
 import { renderPlan } from '../render/plan.js';
 
-export async function plan(options: FleetOptions & OutputOptions & { to?: string; out?: string }): Promise<ExitCode> {
+export async function plan(options: PlanOptions & OutputOptions & { out?: string }): Promise<ExitCode> {
   const fleet = readFleet(options);
   const order = {
-    ...sign(undefined),
+    ...sign(options.reason),
     kind: 'upgrade',
     store: fleet.store,
     clusters: clustersToUpgrade(fleet, options),

@@ -1,17 +1,18 @@
 import { computePlan, startPlanned } from '../../client/plans.js';
 import { sign } from '../../client/signature.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { Fault } from '../../model/fault.js';
 import { blockersOf } from '../../model/plan.js';
 import { confirmed } from '../confirm.js';
 import { withRuns } from '../connect.js';
-import { clustersToUpgrade, type FleetOptions, readFleet, runIdOption } from '../fleet.js';
+import { clustersToUpgrade, type PlanOptions, readFleet, runIdOption } from '../fleet.js';
 import { follow } from '../follow.js';
 import { printResult, tell } from '../output.js';
 import { paletteFor } from '../render/palette.js';
 import { renderPlan } from '../render/plan.js';
 import { attachIfStarted, declined, type StartOptions } from '../start.js';
 
-type UpgradeOptions = FleetOptions & StartOptions & { to?: string };
+type UpgradeOptions = PlanOptions & StartOptions;
 
 export function upgrade(options: UpgradeOptions): Promise<ExitCode> {
   return planAndRun('upgrade', options);
@@ -24,6 +25,8 @@ export function prepare(options: UpgradeOptions): Promise<ExitCode> {
 function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promise<ExitCode> {
   const fleet = readFleet(options);
   const clusters = clustersToUpgrade(fleet, options);
+  if (options.ignore !== undefined && options.reason === undefined)
+    throw new Fault('usage', 'Ignoring a check needs a reason, for the record.', 'Pass --reason TEXT.');
   const order = {
     ...sign(options.reason),
     kind,

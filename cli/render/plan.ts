@@ -59,12 +59,26 @@ function renderHop(hop: PlannedHop, label: string, drains: boolean, palette: Pal
   ];
 }
 
-export function renderFinding(
-  { severity, check, nodes, message, remedy }: Finding,
-  cluster: string,
-  palette: Palette,
-): string[] {
+export function renderFinding(finding: Finding, cluster: string, palette: Palette): string[] {
+  const { severity, check, nodes, message, remedy, details = [], waiver, fixing } = finding;
   const where = nodes.length === 0 ? cluster : `${cluster}/${oneLine(listed(nodes))}`;
-  const advice = remedy === 'Nothing to do.' ? [] : paragraph(remedy, '    ');
-  return [`  ${paint(palette, severity)}  ${palette.bold(check)}  ${where}`, ...paragraph(message, '    '), ...advice];
+  const label = waiver === undefined ? paint(palette, severity) : palette.dim(`${severity}, ignored`);
+  const advice = [
+    remedy === 'Nothing to do.' || fixing ? [] : remedy,
+    describeFix(finding) ?? [],
+    waiver === undefined ? [] : `Ignored: ${waiver}`,
+  ].flat();
+  return [
+    `  ${label}  ${palette.bold(check)}  ${where}`,
+    ...paragraph(message, '    '),
+    ...details.map((line) => `      ${oneLine(line)}`),
+    ...advice.flatMap((text) => paragraph(text, '    ')),
+  ];
+}
+
+function describeFix({ check, change, fixing }: Finding): string | undefined {
+  if (change === undefined) return undefined;
+  const { key, from = 'unset', to, condition } = change;
+  const what = `${key} in kubeadm-config from ${from} to ${to}${condition === undefined ? '' : `, if ${condition}`}`;
+  return fixing ? `Fix accepted: the upgrade changes ${what}.` : `--fix ${check} changes ${what}.`;
 }

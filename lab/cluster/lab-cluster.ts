@@ -5,6 +5,7 @@ import type { Machine } from '../machine/machine.js';
 import { waitForRegistry } from './hub.js';
 import { Kubectl } from './kubectl.js';
 import { type ClusterRecord, FIRST_CONTROL_PLANE, type LabNode, type Layout } from './layout.js';
+import { MIRRORS, startMirrors } from './mirror.js';
 import { bootNode } from './node.js';
 import { SSH_USER } from './ssh.js';
 import { type WebWatch, watchWeb } from './web-client.js';
@@ -104,6 +105,15 @@ export class LabCluster {
   async startRegistry(): Promise<void> {
     await this.layout.hub.run(['systemctl', 'start', 'registry']);
     await waitForRegistry(this.layout.hub);
+  }
+
+  /** Call it once. Returns the values for kubeadm's `imageRepository`. `stopRegistry` leaves the mirrors up. */
+  async startMirrors(): Promise<typeof MIRRORS> {
+    await startMirrors(
+      this.layout.hub,
+      this.nodes.map(({ name }) => this.machine(name)),
+    );
+    return MIRRORS;
   }
 
   /** Mounts a small, empty filesystem at `path`, which hides what was there until `unlimitDisk` or a reboot. */

@@ -1,3 +1,4 @@
+import { controlPlaneHops } from '../customisations.js';
 import { type EtcdDataDir, isControlPlane } from '../facts.js';
 import { known } from '../fault.js';
 import { blocker, type Check, unknown, warning } from '../finding.js';
@@ -14,7 +15,10 @@ const WHAT_KUBEADM_WOULD_DO: Record<Exclude<EtcdDataDir['configured'], 'same'>, 
 export const etcdDataDir: Check = {
   name: 'etcd-data-dir',
   summary: "etcd's data is found on each control plane, and is kept there even where kubeadm expects it elsewhere.",
-  run({ nodes, configuration }) {
+  guardsData: true,
+  fix: 'Sets etcd.local.dataDir in the ConfigMap kubeadm-config to the real path, where all control planes have the same.',
+  run(facts, route) {
+    const { nodes, configuration } = facts;
     const controlPlanes = nodes.filter(isControlPlane);
     const paths = new Set(controlPlanes.map((node) => known(node.etcdDataDir)?.path));
     return eachHost(controlPlanes, (node, { manifests }) => {
@@ -38,17 +42,18 @@ export const etcdDataDir: Check = {
         return [blocker([node], message, 'Set etcd.local.dataDir in that ConfigMap instead.')];
       }
       if (configured === 'same') return [];
+      const fixable = paths.size === 1 && controlPlaneHops(facts, route).length > 0;
       const lasting =
         paths.size === 1
           ? `set etcd.local.dataDir to ${path} in the ConfigMap kube-system/kubeadm-config`
           : 'use one path on all control planes, and set etcd.local.dataDir to it in kube-system/kubeadm-config';
-      return [
-        warning(
-          [node],
-          `etcd's data is in ${path}, but kubeadm expects ${configuration.etcdDataDir}, ${WHAT_KUBEADM_WOULD_DO[configured]}.`,
-          `Nothing to do for this run: it backs up ${path} and keeps etcd there. To make kubeadm safe too, ${lasting}.`,
-        ),
-      ];
+      const verdict = warning(
+        [node],
+        `etcd's data is in ${path}, but kubeadm expects ${configuration.etcdDataDir}, ${WHAT_KUBEADM_WOULD_DO[configured]}.`,
+        `Nothing to do for this run: it backs up ${path} and keeps etcd there. To make kubeadm safe too, ${lasting}.`,
+      );
+      const change = { key: 'etcd.local.dataDir', from: configuration.etcdDataDir, to: path };
+      return [fixable ? { ...verdict, change } : verdict];
     });
   },
 };

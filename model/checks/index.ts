@@ -2,6 +2,7 @@ import type { Check } from '../finding.js';
 import { access } from './access.js';
 import { apiHealth } from './api-health.js';
 import { clusterLock } from './cluster-lock.js';
+import { CUSTOMISATION_CHECKS } from './customisation/index.js';
 import { diskSpace } from './disk-space.js';
 import { etcdDataDir } from './etcd-data-dir.js';
 import { etcdHealth } from './etcd-health.js';
@@ -21,6 +22,7 @@ export const CHECKS: readonly Check[] = [
   apiHealth,
   etcdHealth,
   etcdDataDir,
+  ...CUSTOMISATION_CHECKS,
   diskSpace,
   packagesAvailable,
 ];

@@ -46,6 +46,9 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
     },
     retries: cluster.retries ?? defaults.retries ?? 10,
     onFailure: cluster.onFailure ?? defaults.onFailure ?? 'wait',
+    drift: cluster.drift ?? defaults.drift ?? 'keep',
+    fix: cluster.fix ?? defaults.fix ?? [],
+    ignore: cluster.ignore ?? defaults.ignore ?? [],
   };
 }
 

@@ -3,6 +3,7 @@ import { API_VERSION } from '../api-version.js';
 import { parseDuration } from '../duration.js';
 import { isRelease, parseTarget } from '../version.js';
 import { parseAddress } from './address.js';
+import { fixMistake, waiverMistake } from './check-names.js';
 
 /** For cluster names and run IDs, which become parts of workflow IDs and store keys. */
 export const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/;
@@ -41,6 +42,20 @@ function map<T extends z.ZodRawShape>(shape: T) {
   return z.strictObject(shape, { error: 'must be a map of keys and values' });
 }
 
+function checkName(mistake: (name: string) => string | undefined) {
+  return z.string({ error: 'must be the name of a check' }).superRefine((value, context) => {
+    const message = mistake(value);
+    if (message !== undefined) context.addIssue({ code: 'custom', message, input: value });
+  });
+}
+
+const waiver = map({
+  check: checkName(waiverMistake),
+  reason: text('a reason, for the record', (value) => value.trim() !== '' && value.length <= 1000),
+  nodes: list(text('a Node name')).min(1, 'must name at least one node').optional(),
+  until: text('a date such as 2027-03-01', (value) => z.iso.date().safeParse(value).success).optional(),
+});
+
 const ssh = map({
   user: text('a user name'),
   port: whole(1, 65_535),
@@ -58,6 +73,9 @@ const settings = map({
   drain: map({ timeout: duration, deleteEmptyDirData: flag, deleteUnmanagedPods: flag }).partial(),
   retries: whole(0, 100),
   onFailure: oneOf('wait', 'rollback-node'),
+  drift: oneOf('keep', 'block'),
+  fix: list(checkName(fixMistake)),
+  ignore: list(waiver),
 }).partial();
 
 const cluster = map({

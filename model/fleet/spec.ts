@@ -29,6 +29,19 @@ export interface ClusterSpec {
   drain: DrainSpec;
   retries: number;
   onFailure: 'wait' | 'rollback-node';
+  drift: 'keep' | 'block';
+  /** The checks whose fixes are accepted. */
+  fix: string[];
+  ignore: Waiver[];
+}
+
+export interface Waiver {
+  check: string;
+  reason: string;
+  /** Without it, every finding of the check is ignored. */
+  nodes?: string[];
+  /** Its last day, in UTC. */
+  until?: string;
 }
 
 export interface SshSpec {

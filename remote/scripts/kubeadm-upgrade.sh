@@ -49,6 +49,9 @@ tidy
 trap tidy EXIT
 (umask 077 && mkdir -p "$work/patches")
 if [[ -n $USER_PATCHES ]]; then cp -rL -- "$USER_PATCHES/." "$work/patches"; fi
+for index in "${!PATCH_NAMES[@]}"; do printf %s "${PATCH_TEXTS[index]}" >"$work/patches/${PATCH_NAMES[index]}"; done
+# Whichever worker sees this job end checks the edits by it. It may hold secrets, so it stays on the node.
+printf %s "$KEPT" | replace_file "$STATE/kept-edits.json"
 if [[ -n $CONTROL_PLANE ]]; then put_back_missing_manifests; fi
 if [[ -n $ETCD_PATCH ]]; then keep_etcd_where_it_is; fi
 if [[ -n $(ls -A "$work/patches") ]]; then ARGUMENTS+=(--patches "$work/patches"); fi

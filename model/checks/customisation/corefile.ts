@@ -1,0 +1,41 @@
+import { isManaged } from '../../addons.js';
+import { type CustomisedFacts, controlPlaneHops } from '../../customisations.js';
+import { type Check, type Verdict, warning } from '../../finding.js';
+import { listed } from '../../text.js';
+
+const MIGRATED =
+  /^(errors|log|health|ready|autopath|kubernetes|k8s_external|prometheus|forward|cache|loop|reload|loadbalance|hosts|rewrite)$/;
+
+export const corefile: Check = {
+  name: 'corefile',
+  summary: "CoreDNS's ConfigMap holds only what kubeadm knows how to migrate.",
+  run(facts: CustomisedFacts, route) {
+    const state = facts.customisations?.addons.coreDns;
+    if (state === undefined || !isManaged(state) || controlPlaneHops(facts, route).length === 0) return [];
+    const { Corefile = '', 'Corefile-backup': _backup, ...others } = state.data ?? {};
+    const verdicts: Verdict[] = [];
+    const plugins = pluginsIn(Corefile).filter((plugin) => !MIGRATED.test(plugin));
+    if (plugins.length > 0) {
+      const message = `The Corefile uses ${listed(plugins)}, which kubeadm carries over without checking it against the new CoreDNS.`;
+      verdicts.push(warning([], message, "Read CoreDNS's release notes, and try a look-up after the upgrade."));
+    }
+    const keys = Object.keys(others);
+    if (keys.length > 0) {
+      const message = `The ConfigMap coredns also holds ${listed(keys)}, which kubeadm drops if it rewrites the Corefile.`;
+      verdicts.push(warning([], message, 'Move those keys to a ConfigMap of their own.'));
+    }
+    return verdicts;
+  },
+};
+
+/** The first word of each line that is directly inside a server block. */
+function pluginsIn(text: string): string[] {
+  const plugins = new Set<string>();
+  let depth = 0;
+  for (const line of text.split('\n')) {
+    const words = line.replace(/#.*/, '').match(/\S+/g) ?? [];
+    if (depth === 1 && /^\w+$/.test(words[0] ?? '')) plugins.add(words[0] ?? '');
+    depth += words.filter((word) => word.endsWith('{')).length - words.filter((word) => word === '}').length;
+  }
+  return [...plugins];
+}

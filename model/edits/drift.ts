@@ -1,0 +1,185 @@
+import { load, YAML11_SCHEMA } from 'js-yaml';
+import { Fault } from '../fault.js';
+import { COMPONENTS, type Component } from '../static-pod.js';
+import { imageVersion, minorOf, type Version } from '../version.js';
+import { conflicts, differences, type Edit, same } from './compare.js';
+import { isObject, type Json, type JsonObject, toTree, valueAt } from './tree.js';
+
+/** What kubeadm rewrites, by the name that its patches use. */
+export const TARGETS = [...COMPONENTS, 'kubeletconfiguration', 'corednsdeployment'] as const;
+export type Target = (typeof TARGETS)[number];
+export type Documents = Partial<Record<Target, JsonObject>>;
+
+/** What one release of kubeadm would write on a node. */
+export interface Rendering {
+  kubeadm: Version;
+  /** From the cluster's configuration and the user's patches. */
+  declared: Documents;
+  /** Without those patches, where there are any. */
+  unpatched?: Documents;
+}
+
+/** How one live document differs from what kubeadm would write. */
+export interface Drift {
+  target: Target;
+  /** These are carried over. */
+  edits: Edit[];
+  /** Declared in a patch or in the kubelet's ConfigMap, and not on the node yet. The upgrade brings them. */
+  pending: Edit[];
+  /** Where the main container's image is not the one that kubeadm would choose. It is never carried over. */
+  image?: { live: string; declared: string };
+}
+
+export interface Conflict {
+  target: Target;
+  edit: Edit;
+  version: Version;
+}
+
+/** The first minor in which kubeadm can patch the CoreDNS Deployment. */
+export const COREDNS_PATCHES_SINCE = 31;
+
+/** What the API server fills into a Deployment. */
+const SERVER_DEFAULTS: Record<string, Json> = {
+  progressDeadlineSeconds: 600,
+  revisionHistoryLimit: 10,
+  maxSurge: '25%',
+  periodSeconds: 10,
+  timeoutSeconds: 1,
+  successThreshold: 1,
+  failureThreshold: 3,
+  terminationMessagePath: '/dev/termination-log',
+  terminationMessagePolicy: 'File',
+  terminationGracePeriodSeconds: 30,
+  restartPolicy: 'Always',
+  schedulerName: 'default-scheduler',
+  defaultMode: 420,
+};
+const BOOKKEEPING = /^(deployment\.kubernetes\.io\/revision|kubectl\.kubernetes\.io\/(restartedAt|last-applied-.*))$/;
+
+/** Read as Kubernetes reads it, to which `yes` is true and 0644 is octal. An error quotes nothing of the text. */
+export function parseDocument(text: string, name: string): JsonObject {
+  try {
+    const document = load(text, { schema: YAML11_SCHEMA, json: true });
+    if (isObject(document)) return JSON.parse(JSON.stringify(document)) as JsonObject;
+  } catch {
+    // Reported below.
+  }
+  throw new Fault('unhealthy', `${name} is not one valid YAML document.`, 'Repair it.');
+}
+
+export function treeOf(target: Target, document: JsonObject): JsonObject {
+  return target === 'kubeletconfiguration' ? document : toTree(document);
+}
+
+function imagePath(target: Target): string[] {
+  return target === 'corednsdeployment'
+    ? ['spec', 'template', 'spec', 'containers[]', '[coredns]', 'image']
+    : ['spec', 'containers[]', `[${target}]`, 'image'];
+}
+
+export function imageIn(target: Target, document: JsonObject | undefined): string | undefined {
+  const image = document && valueAt(treeOf(target, document), imagePath(target));
+  return typeof image === 'string' ? image : undefined;
+}
+
+/**
+ * Compares each live document with the rendering that explains it best. Nothing records which kubeadm wrote etcd's
+ * manifest or the CoreDNS Deployment, and an interrupted upgrade leaves documents of two releases on one node.
+ */
+export function findDrift(live: Documents, renderings: readonly Rendering[]): Drift[] {
+  return TARGETS.flatMap((target) => {
+    const document = live[target];
+    if (document === undefined) return [];
+    const distance = ({ edits, pending, image }: Drift): number => edits.length + pending.length + (image ? 0.5 : 0);
+    const [best] = renderings
+      .filter((rendering) => rendering.declared[target] && mayHaveWritten(rendering, target, document))
+      .map((rendering) => driftFrom(rendering, target, document))
+      .sort((a, b) => distance(a) - distance(b));
+    if (best) return [best];
+    const message = `No kubeadm on the node can have written ${nameOf(target)}, so its hand edits cannot be found.`;
+    throw new Fault('verification', message, 'Install the kubeadm of the version that the node runs.');
+  });
+}
+
+function mayHaveWritten({ kubeadm }: Rendering, target: Target, document: JsonObject): boolean {
+  const version = target.startsWith('kube-') ? imageVersion(imageIn(target, document)) : undefined;
+  return version === undefined || [0, 1].includes(minorOf(kubeadm) - minorOf(version));
+}
+
+function driftFrom({ declared, unpatched }: Rendering, target: Target, document: JsonObject): Drift {
+  const [base, live] = [treeOf(target, declared[target] ?? {}), treeOf(target, document)];
+  const stock = unpatched?.[target] && treeOf(target, unpatched[target]);
+  const all = differences(base, live).filter((edit) => !isKubeadmsOwn(target, edit, base));
+  const isPending = ({ path, to }: Edit): boolean =>
+    (stock !== undefined && same(path, valueAt(stock, path), to)) ||
+    (target === 'kubeletconfiguration' && to === undefined && (path.length === 1 || path[0] === 'featureGates'));
+  const [running, chosen] = [imageIn(target, document), imageIn(target, declared[target])];
+  return {
+    target,
+    edits: all.filter((edit) => !isPending(edit)),
+    pending: all.filter(isPending),
+    image: running && chosen && running !== chosen ? { live: running, declared: chosen } : undefined,
+  };
+}
+
+/** Differences that no person made, or that something else takes care of. */
+function isKubeadmsOwn(target: Target, edit: Edit, base: JsonObject): boolean {
+  const { path, from, to } = edit;
+  const key = path.at(-1) ?? '';
+  if (target === 'kubeletconfiguration') return false;
+  if (path.join() === imagePath(target).join()) return true;
+  if (path[0] !== 'spec' && !(path[0] === 'metadata' && ['labels', 'annotations'].includes(path[1] ?? ''))) return true;
+  if (target === 'etcd') return /^\[--initial-cluster(-state)?]$/.test(key) || placesEtcdData(edit, base);
+  if (target !== 'corednsdeployment') return false;
+  const filledIn = from === undefined && Object.hasOwn(SERVER_DEFAULTS, key) && SERVER_DEFAULTS[key] === to;
+  return filledIn || BOOKKEEPING.test(key) || key === 'serviceAccount' || path.join('.') === 'spec.replicas';
+}
+
+/** Where etcd's data is has a patch of its own. A second opinion here could point etcd at an empty directory. */
+function placesEtcdData({ path, from, to }: Edit, base: JsonObject): boolean {
+  if (path.includes('[--data-dir]') || (path[1] === 'volumes[]' && path[2] === '[etcd-data]')) return true;
+  if (path[2] !== '[etcd]' || path[3] !== 'volumeMounts[]') return false;
+  const mounts = Object.values(valueAt(base, path.slice(0, 4)) ?? {}).filter(isObject);
+  const dataDir = mounts.find(({ name }) => name === 'etcd-data')?.mountPath;
+  const named = [from, to].some((mount) => valueAt(mount, ['name']) === 'etcd-data');
+  return named || `${path[4]?.slice(1, -1)}/`.startsWith(`${dataDir}/`);
+}
+
+/** The edits that cannot be laid over what the hops' kubeadms write, each with the first release that is in its way. */
+export function findConflicts(drifts: readonly Drift[], hops: readonly Rendering[]): Conflict[] {
+  return drifts.flatMap(({ target, edits }) =>
+    edits.flatMap((edit): Conflict[] => {
+      for (const { kubeadm: version, declared } of target === 'kubeletconfiguration' ? [] : hops) {
+        const next = treeOf(target, declared[target] ?? {});
+        // The release has made the edit its own.
+        if (same(edit.path, valueAt(next, edit.path), edit.to)) return [];
+        const unpatchable = target === 'corednsdeployment' && minorOf(version) < COREDNS_PATCHES_SINCE;
+        if (unpatchable || conflicts(edit, next)) return [{ target, edit, version }];
+      }
+      return [];
+    }),
+  );
+}
+
+/** kubeadm and kubeferry find the cluster and its data by these, and the certificates were made for them. */
+const GUARDED: Partial<Record<Component, RegExp>> = {
+  'kube-apiserver': /^\[--(advertise-address|secure-port|service-cluster-ip-range|etcd-servers)]$/,
+  etcd: /^\[--(name|advertise-client-urls|initial-advertise-peer-urls)]$/,
+};
+/** These may be added by hand. They must not be one thing in the configuration and another on the node. */
+const STORAGE = /^\[--(encryption-provider-config|etcd-prefix|etcd-servers-overrides)]$/;
+
+export function guardedEdits({ target, edits, pending }: Drift): Edit[] {
+  const flag = ({ path }: Edit): string => path.at(-1) ?? '';
+  return [...edits, ...pending].filter(
+    (edit) =>
+      GUARDED[target as Component]?.test(flag(edit)) ||
+      (STORAGE.test(flag(edit)) && (edit.from !== undefined || pending.includes(edit))),
+  );
+}
+
+export function nameOf(target: Target): string {
+  if (target === 'kubeletconfiguration') return "the kubelet's config.yaml";
+  return target === 'corednsdeployment' ? 'the CoreDNS Deployment' : `${target}.yaml`;
+}

@@ -1,0 +1,19 @@
+import { closest } from 'fastest-levenshtein';
+import { CHECKS } from '../checks/index.js';
+import { listed } from '../text.js';
+import { unwaivable } from '../waivers.js';
+
+/** What is wrong with a name under `fix`, if anything. Starts with "must". */
+export function fixMistake(name: string): string | undefined {
+  const fixable = CHECKS.filter((check) => check.fix !== undefined).map((check) => check.name);
+  return fixable.includes(name) ? undefined : `must be a check that has a fix (${listed(fixable)})`;
+}
+
+/** The same for a name under `ignore`. */
+export function waiverMistake(name: string): string | undefined {
+  const check = CHECKS.find((each) => each.name === name);
+  const names = CHECKS.map((each) => each.name);
+  if (check === undefined) return `must be the name of a check, such as ${closest(name, names)}`;
+  const why = unwaivable(check);
+  return why && `must be a check that can be ignored (this one ${why})`;
+}
