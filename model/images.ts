@@ -66,7 +66,7 @@ const TROUBLES: [RegExp, PullTrouble][] = [
     },
   ],
   [
-    /not found|manifest unknown|name unknown/i,
+    /(?<!content digest \S+ )not found|manifest unknown|name unknown/i,
     {
       kind: 'not-found',
       cause: 'the registry does not have it',

@@ -1,0 +1,70 @@
+import { expect, it } from 'vitest';
+import {
+  coreDnsContainer,
+  editConfiguration,
+  editYaml,
+  findingsOf,
+  inKubeSystem,
+  manifest,
+  readConfiguration,
+  readYaml,
+} from '../support/hand-edits.js';
+import { until } from '../support/operator.js';
+import { expectWhollyAt, scenario } from '../support/scenario.js';
+
+const METRICS = '--listen-metrics-urls=http://0.0.0.0:2381';
+const TO = ['--to', '1.34.3'];
+
+scenario('edits-images', { version: '1.33.4', workers: 0 }, (scene) => {
+  let mirrors;
+  const useRepository = (imageRepository) =>
+    editConfiguration(scene.cluster, (configuration) => {
+      configuration.imageRepository = imageRepository;
+      configuration.etcd.local.imageTag = '3.5.21-0';
+    });
+  const stoppedBy = async () => (await scene.operator.expectExit(3, 'prepare', ...TO)).replace(/\s+/g, ' ');
+
+  it('stops where the mirror has CoreDNS at neither path', async () => {
+    mirrors = await scene.cluster.startMirrors();
+    await useRepository(mirrors.without);
+    expect(await stoppedBy()).toContain(`Nor can it pull ${mirrors.without}/coredns/coredns:`);
+  });
+
+  it('tells a TLS fault from a missing image', async () => {
+    // The mirror speaks plain HTTP, and under this name containerd has not been told so.
+    await useRepository('10.77.0.1:5001/flat');
+    expect(await stoppedBy()).toContain('TLS with the registry failed');
+  });
+
+  it('blocks at a hand edit under `drift: block`', async () => {
+    const { cluster, operator } = scene;
+    await useRepository(mirrors.flat);
+    await inKubeSystem(cluster, 'set', 'resources', 'deployment/coredns', '--limits', 'memory=256Mi');
+    operator.writeFleet(cluster, { drift: 'block' });
+    expect((await findingsOf(operator, ...TO)).of('hand-edits')).toMatchObject([{ blocking: true, nodes: [] }]);
+  });
+
+  it("goes to 1.34 from a flat mirror, with etcd pinned to 3.5, and edits on top of the user's patches", async () => {
+    const { cluster, operator } = scene;
+    const patch = [{ op: 'add', path: '/spec/containers/0/command/-', value: '--quota-backend-bytes=4000000000' }];
+    await cluster.sh('cp1', `mkdir /etc/patches; echo '${JSON.stringify(patch)}' >/etc/patches/etcd+json.json`);
+    await editYaml(cluster, 'cp1', manifest('etcd'), ({ spec: { containers } }) => {
+      containers[0].command = containers[0].command.map((word) => (word.includes('metrics-urls') ? METRICS : word));
+    });
+    await until('the edited etcd', () => cluster.sh('cp1', 'curl -fsS -m 2 http://10.77.0.11:2381/health'));
+    operator.writeFleet(cluster, { controlPlane: { patches: '/etc/patches' } });
+    const { of } = await findingsOf(operator, ...TO);
+    expect(of('hand-edits').flatMap(({ details }) => details)).toContain('+ --quota-backend-bytes: 4000000000');
+
+    await operator.expectExit(0, 'upgrade', ...TO, '--yes', '--fix', 'coredns-image-path');
+    await expectWhollyAt(cluster, '1.34.3');
+    const [etcd] = (await readYaml(cluster, 'cp1', manifest('etcd'))).spec.containers;
+    expect(etcd.image).toBe(`${mirrors.flat}/etcd:3.5.21-0`);
+    expect(etcd.command.filter((word) => /metrics-urls|quota/.test(word))).toEqual([METRICS, patch[0].value]);
+    expect(await coreDnsContainer(cluster)).toMatchObject({
+      image: `${mirrors.flat}/coredns:v1.12.1`,
+      resources: { limits: { memory: '256Mi' } },
+    });
+    expect((await readConfiguration(cluster)).dns.imageRepository).toBeUndefined();
+  });
+});
