@@ -65,7 +65,12 @@ export function undiscoveredPlan(name: string, wanted: string, { message, remedy
 }
 
 /** One finding for all the nodes of which a check says the same, and which are ignored for the same reason. */
-export function runCheck(check: Check, facts: ClusterFacts, route: Route & { wanted: string }, today: string): Finding[] {
+export function runCheck(
+  check: Check,
+  facts: ClusterFacts,
+  route: Route & { wanted: string },
+  today: string,
+): Finding[] {
   const { fix, ignore } = facts.spec;
   const findings = new Map<string, Finding>();
   for (const { nodes, ...verdict } of check.run(facts, route)) {

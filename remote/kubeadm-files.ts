@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type ClusterConfiguration, configurationAt, kubeadmApiAt } from '../model/cluster-configuration.js';
+import { type ClusterConfiguration, configurationAt, kubeadmApiAt, settingOf } from '../model/cluster-configuration.js';
 import { type Documents, nameOf, parseDocument, type Rendering, TARGETS } from '../model/edits/drift.js';
 import { valueAt } from '../model/edits/tree.js';
 import { isControlPlane, type NodeRef } from '../model/facts.js';
@@ -74,10 +74,11 @@ export class KubeadmFiles {
       const remedy = "Check kubeadm's ConfigMaps, the patches, and that the package source has that kubeadm.";
       throw Fault.from({ ...error.info, remedy });
     });
+    const certificatesDir = settingOf(declared.configuration.text, 'certificatesDir') || '/etc/kubernetes/pki';
     return releases.map((kubeadm) => ({
       kubeadm,
-      declared: this.documentsIn(records, `declared-${kubeadm}`),
-      unpatched: this.patches ? this.documentsIn(records, `unpatched-${kubeadm}`) : undefined,
+      declared: this.documentsIn(records, `declared-${kubeadm}`, certificatesDir),
+      unpatched: this.patches ? this.documentsIn(records, `unpatched-${kubeadm}`, certificatesDir) : undefined,
     }));
   }
 
@@ -111,11 +112,12 @@ export class KubeadmFiles {
     return isIP(fallback) ? { advertiseAddress: fallback } : {};
   }
 
-  private documentsIn(records: Records, key: string): Documents {
+  private documentsIn(records: Records, key: string, certificatesDir: string): Documents {
     const printed = records.get(`${key}-corednsdeployment`);
     const texts = [
       ...COMPONENTS.map((component) => [component, records.get(`${key}-${component}`)]),
-      ['kubeletconfiguration', records.get(`${key}-config`)],
+      // It was rendered with a scratch folder for certificates, which kubeadm may have made a default of.
+      ['kubeletconfiguration', records.get(`${key}-config`)?.replaceAll(records.text(`${key}-pki`), certificatesDir)],
       // kubeadm prints its progress too, and no line break after a separator.
       ['corednsdeployment', printed?.split(/^---/m).find((part) => /^kind: Deployment$/m.test(part))],
     ];

@@ -3,7 +3,7 @@ import { Fault } from '../fault.js';
 import { COMPONENTS, type Component } from '../static-pod.js';
 import { imageVersion, minorOf, type Version } from '../version.js';
 import { conflicts, differences, type Edit, same } from './compare.js';
-import { isObject, type Json, type JsonObject, toTree, valueAt } from './tree.js';
+import { isObject, type Json, type JsonObject, type Path, toTree, valueAt } from './tree.js';
 
 /** What kubeadm rewrites, by the name that its patches use. */
 export const TARGETS = [...COMPONENTS, 'kubeletconfiguration', 'corednsdeployment'] as const;
@@ -113,7 +113,7 @@ function driftFrom({ declared, unpatched }: Rendering, target: Target, document:
   const all = differences(base, live).filter((edit) => !isKubeadmsOwn(target, edit, base));
   const isPending = ({ path, to }: Edit): boolean =>
     (stock !== undefined && same(path, valueAt(stock, path), to)) ||
-    (target === 'kubeletconfiguration' && to === undefined && (path.length === 1 || path[0] === 'featureGates'));
+    (target === 'kubeletconfiguration' && same(path, to, undefined) && standsAlone(path));
   const [running, chosen] = [imageIn(target, document), imageIn(target, declared[target])];
   return {
     target,
@@ -123,11 +123,17 @@ function driftFrom({ declared, unpatched }: Rendering, target: Target, document:
   };
 }
 
+/** A key that is missing from a map such as `evictionHard` was taken out on purpose: the map is one setting. */
+function standsAlone(path: Path): boolean {
+  return path.length === 1 || path[0] === 'featureGates' || path[0] === 'logging';
+}
+
 /** Differences that no person made, or that something else takes care of. */
 function isKubeadmsOwn(target: Target, edit: Edit, base: JsonObject): boolean {
   const { path, from, to } = edit;
   const key = path.at(-1) ?? '';
-  if (target === 'kubeletconfiguration') return false;
+  // From 1.34, kubeadm fills in each node's own endpoint, after all patches.
+  if (target === 'kubeletconfiguration') return key === 'containerRuntimeEndpoint' && Boolean(from);
   if (path.join() === imagePath(target).join()) return true;
   if (path[0] !== 'spec' && !(path[0] === 'metadata' && ['labels', 'annotations'].includes(path[1] ?? ''))) return true;
   if (target === 'etcd') return /^\[--initial-cluster(-state)?]$/.test(key) || placesEtcdData(edit, base);

@@ -22,6 +22,7 @@ render() {
   mkdir -m 700 "$out"
   # kubeadm takes a worker node's lone ca.crt for a broken external CA, so this part gets no certificates to look at.
   { sed '/^certificatesDir:/d' <<<"${CONFIGURATIONS[index]}" && printf 'certificatesDir: %s\n---\n%s\n---\n%s\n' "$out/pki" "$2" "$KUBELET"; } >"$out/kubelet"
+  emit "$1-pki" "$out/pki"
   dry kubelet-start --config "$out/kubelet" --dry-run >/dev/null
   if [[ -n $CONTROL_PLANE ]]; then
     printf '%s\n---\n%s\n' "${CONFIGURATIONS[index]}" "$2" >"$out/cluster"

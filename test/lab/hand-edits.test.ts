@@ -77,14 +77,18 @@ scenario('edits', { controlPlanes: 1, workers: 1 }, (scene) => {
     expect(JSON.stringify(all)).not.toContain(PASSWORD);
     expect(of('guarded-edits')).toMatchObject([{ blocking: true, message: expect.stringContaining('--etcd-servers') }]);
     expect(of('edit-conflicts')).toMatchObject([{ blocking: true, message: expect.stringContaining('livenessProbe') }]);
-    expect(await operator.expectExit(2, 'plan', '--to', '1.33.4', '--ignore', 'guarded-edits')).toContain('guards data');
+    expect(await operator.expectExit(2, 'plan', '--to', '1.33.4', '--ignore', 'guarded-edits')).toContain(
+      'guards data',
+    );
     await editConfiguration(cluster, (configuration) => Object.assign(configuration, { apiServer: {} }));
   });
 
   it('stops before any disruption where a mirror has CoreDNS at the other path', async () => {
     const { cluster, operator } = scene;
     mirrors = await cluster.startMirrors();
-    await editConfiguration(cluster, (configuration) => Object.assign(configuration, { imageRepository: mirrors.nested }));
+    await editConfiguration(cluster, (configuration) =>
+      Object.assign(configuration, { imageRepository: mirrors.nested }),
+    );
     operator.writeFleet(cluster, { ignore: [{ check: 'edit-conflicts', reason: 'CHG-1', nodes: ['cp1'] }] });
 
     const output = await operator.expectExit(3, 'upgrade', '--to', '1.33.4', '--yes');
@@ -96,7 +100,11 @@ scenario('edits', { controlPlanes: 1, workers: 1 }, (scene) => {
   it('carries the edits over two hops and a killed kubeadm, with the fix', async () => {
     const { cluster, operator } = scene;
     await operator.expectExit(0, 'upgrade', '--to', '1.33.4', '--fix', 'coredns-image-path', '--yes', '--detach');
-    await until('the new API server manifest', () => cluster.sh('cp1', `grep v1.32.3 ${manifest('kube-apiserver')}`), 20);
+    await until(
+      'the new API server manifest',
+      () => cluster.sh('cp1', `grep v1.32.3 ${manifest('kube-apiserver')}`),
+      20,
+    );
     await cluster.sh('cp1', 'pkill -9 -x kubeadm');
     await operator.expectExit(0, 'status', '--watch');
     await expectWhollyAt(cluster, '1.33.4');

@@ -36,7 +36,8 @@ export async function editConfiguration(cluster, change) {
 }
 
 export async function coreDnsContainer(cluster) {
-  return (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'deployment', 'coredns')).spec.template.spec.containers[0];
+  return (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'deployment', 'coredns')).spec.template.spec
+    .containers[0];
 }
 
 /** A plan's findings, by check. It is asked for again while a restart that the test caused is under way. */

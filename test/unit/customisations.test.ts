@@ -67,7 +67,12 @@ it.each([
 it('ignores a finding only on the nodes and until the day named, and never one that guards data', () => {
   const run = () => [{ severity: 'blocker', nodes: ['a', 'b'], message: '', remedy: '' }];
   const blocked = (waiver, check = {}) =>
-    runCheck({ name: 'c', run, ...check }, { spec: { fix: [], ignore: [{ check: 'c', reason: 'r', ...waiver }] } }, {}, '2027-03-01')
+    runCheck(
+      { name: 'c', run, ...check },
+      { spec: { fix: [], ignore: [{ check: 'c', reason: 'r', ...waiver }] } },
+      {},
+      '2027-03-01',
+    )
       .filter(({ blocking }) => blocking)
       .flatMap(({ nodes }) => nodes);
   expect(blocked({ until: '2027-03-01' })).toEqual([]);

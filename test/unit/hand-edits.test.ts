@@ -45,7 +45,11 @@ it.each(['1.31.4/etcd', '1.34.3/kube-scheduler', 'live-coredns'])('takes %s apar
 it('carries any edits over any hops, and finds the same ones after each', () => {
   const word = fc.stringMatching(/^[a-z0-9]{1,6}$/);
   const change = fc.oneof(
-    fc.tuple(word, textOf('=', ',', '/', '~')).map(([name, value]) => (c) => c.command.push(`--x-${name}=${value}`)),
+    fc.tuple(word, textOf('=', ',', '/', '~')).map(
+      ([name, value]) =>
+        (c) =>
+          c.command.push(`--x-${name}=${value}`),
+    ),
     word.map((name) => (c) => c.command.splice(1, 0, `--y-${name}`, 'two words')),
     word.map((value) => (c) => setFlag(c, '--snapshot-count', value)),
     word.map((name) => (c) => Object.assign(c, { env: [...(c.env ?? []), { name, value: name }] })),
@@ -56,24 +60,28 @@ it('carries any edits over any hops, and finds the same ones after each', () => 
     fc.constant((c) => Object.assign(c.resources, { limits: { memory: '1Gi', 'example.com/a~b': '1' } })),
   );
   const versions = ['1.31.4', '1.32.3', '1.33.4', '1.34.3'];
-  return forAll(fc.array(change, { minLength: 1, maxLength: 6 }), (changes) => {
-    let live = edited('1.31.4', 'etcd', (...args) => changes.map((each) => each(...args)));
-    const [first] = findDrift({ etcd: live }, [by('1.31.4', 'etcd')]);
-    for (const [index, version] of versions.slice(1).entries()) {
-      const [before, next] = [by(versions[index], 'etcd'), by(version, 'etcd')];
-      // The second time is a run of kubeadm that is repeated after it wrote the manifest.
-      for (const _time of [1, 2]) {
-        const drifts = findDrift({ etcd: live }, [before, next]);
-        expect(findConflicts(drifts, [next])).toEqual([]);
-        const [patch] = patchesFor(drifts, next.declared);
-        live = applyPatch(next.declared.etcd, JSON.parse(patch?.text ?? '[]'));
-        expect(lostEdits([first], { etcd: live })).toEqual([]);
-        expect(names(findDrift({ etcd: live }, [next])[0].edits).sort()).toEqual(names(first.edits).sort());
-        expect(live.spec.containers[0].image).toBe(next.declared.etcd.spec.containers[0].image);
+  return forAll(
+    fc.array(change, { minLength: 1, maxLength: 6 }),
+    (changes) => {
+      let live = edited('1.31.4', 'etcd', (...args) => changes.map((each) => each(...args)));
+      const [first] = findDrift({ etcd: live }, [by('1.31.4', 'etcd')]);
+      for (const [index, version] of versions.slice(1).entries()) {
+        const [before, next] = [by(versions[index], 'etcd'), by(version, 'etcd')];
+        // The second time is a run of kubeadm that is repeated after it wrote the manifest.
+        for (const _time of [1, 2]) {
+          const drifts = findDrift({ etcd: live }, [before, next]);
+          expect(findConflicts(drifts, [next])).toEqual([]);
+          const [patch] = patchesFor(drifts, next.declared);
+          live = applyPatch(next.declared.etcd, JSON.parse(patch?.text ?? '[]'));
+          expect(lostEdits([first], { etcd: live })).toEqual([]);
+          expect(names(findDrift({ etcd: live }, [next])[0].edits).sort()).toEqual(names(first.edits).sort());
+          expect(live.spec.containers[0].image).toBe(next.declared.etcd.spec.containers[0].image);
+        }
       }
-    }
-    expect(lostEdits([first], by('1.34.3', 'etcd').declared).length).toBe(Math.min(1, first.edits.length));
-  }, 50);
+      expect(lostEdits([first], by('1.34.3', 'etcd').declared).length).toBe(Math.min(1, first.edits.length));
+    },
+    50,
+  );
 });
 
 it('sees no edit in a joined member, in moved data, in another order or in another spelling', () => {
@@ -114,7 +122,10 @@ it('finds a conflict in the hop that changes what was edited', () => {
     setFlag(container, '--feature-gates', 'Other=true');
     setFlag(container, '--listen-metrics-urls', 'http://0.0.0.0:2381');
   });
-  const found = findConflicts([drift], ['1.32.3', '1.33.4', '1.34.3'].map((version) => by(version, 'etcd')));
+  const found = findConflicts(
+    [drift],
+    ['1.32.3', '1.33.4', '1.34.3'].map((version) => by(version, 'etcd')),
+  );
   expect(found.map(({ edit, version }) => `${editName(edit)} ${version}`)).toEqual([
     '--experimental-watch-progress-notify-interval 1.34.3',
     '--feature-gates 1.34.3',
@@ -147,13 +158,32 @@ it('lets a new patch of the user apply, and does not double an old one', () => {
 });
 
 it("keeps a kubelet's own settings, and lets new ones of the ConfigMap arrive", () => {
-  const declared = { syncFrequency: '5m0s', crashLoopBackOff: {}, failCgroupV1: false, evictionHard: { a: '1', b: '2' } };
-  const live = { syncFrequency: '300s', httpCheckFrequency: '0s', maxPods: 57, resolvConf: '', evictionHard: { a: '1' } };
+  const declared = {
+    containerRuntimeEndpoint: 'unix:///a',
+    fileCheckFrequency: '5s',
+    syncFrequency: '5m0s',
+    crashLoopBackOff: {},
+    failCgroupV1: false,
+    evictionHard: { a: '1', b: '2' },
+  };
+  const live = {
+    containerRuntimeEndpoint: '',
+    fileCheckFrequency: '0s',
+    syncFrequency: '300s',
+    httpCheckFrequency: '0s',
+    maxPods: 57,
+    resolvConf: '',
+    evictionHard: { a: '1' },
+  };
   const drifts = findDrift({ kubeletconfiguration: live }, [
     { kubeadm: '1.32.3', declared: { kubeletconfiguration: declared } },
   ]);
-  expect(JSON.parse(patchesFor(drifts, {})[0].text)).toEqual({ maxPods: 57, resolvConf: '', evictionHard: { b: null } });
-  expect(names(drifts[0].pending)).toEqual(['failCgroupV1']);
+  expect(JSON.parse(patchesFor(drifts, {})[0].text)).toEqual({
+    maxPods: 57,
+    resolvConf: '',
+    evictionHard: { b: null },
+  });
+  expect(names(drifts[0].pending)).toEqual(['fileCheckFrequency', 'failCgroupV1']);
 });
 
 it('shows no value whose name suggests a secret, and none inside an object', () => {
