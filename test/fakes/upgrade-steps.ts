@@ -36,7 +36,9 @@ export const UPGRADE_STEPS = {
   },
   'list-images': () => ({ controlPlane: [], everyNode: [] }),
   prepull(world, _step, { node }) {
-    world.node(node.name).pulled = true;
+    const { imageBlocker } = world.node(node.name);
+    world.node(node.name).pulled = !imageBlocker;
+    return imageBlocker;
   },
   survey: (world, { cluster }, { hop }) => ({
     ...workLeft(world.facts(cluster.spec), hop),

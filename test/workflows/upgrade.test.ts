@@ -43,6 +43,14 @@ describe.concurrent('an upgrade', { timeout: 900_000 }, () => {
     expect([...world.trace, ...world.strays, ...next.trace]).toEqual(['discover', 'lock', 'preflight', 'unlock']);
   });
 
+  it('ends as blocked at an image that is missing, and releases the lock', async ({ expect }) => {
+    const world = rig.world(['cp1', 'w1']);
+    world.node('w1').imageBlocker = { check: 'images', message: 'The registry does not have it.' };
+    const run = await rig.rest(await rig.upgrade(world));
+    expect([exitCodeOfRun(run), run.clusters[0].blockers]).toEqual([3, [world.node('w1').imageBlocker]]);
+    expect([world.versions, world.strays, world.trace.at(-1)]).toEqual([['1.31.4'], [], 'unlock']);
+  });
+
   it('lets exactly one of two runs have a cluster', async ({ expect }) => {
     const world = rig.world(['cp1', 'cp2']);
     failAt(world, 'preflight');
