@@ -2,14 +2,13 @@ import pLimit from 'p-limit';
 import type { ClusterConfiguration } from '../model/cluster-configuration.js';
 import { type ClusterFacts, isControlPlane, type NodeFacts, type NodeInfo, type Offers } from '../model/facts.js';
 import { known, observe } from '../model/fault.js';
-import { minorsToQuery } from '../model/hops.js';
+import { minorsToQuery, planRoute } from '../model/hops.js';
 import { Apt, releasesOf } from '../remote/apt.js';
 import { type HostReading, inspectEtcdDataDir, isFolder, readHost } from '../remote/host-facts.js';
 import type { Cluster } from './cluster.js';
 import { discoverNodes } from './discover.js';
+import { gatherReadiness, HOSTS_AT_ONCE } from './gather-readiness.js';
 import type { Step } from './step.js';
-
-const HOSTS_AT_ONCE = 16;
 
 /** Everything that the checks and the plan are computed from. It changes nothing. */
 export async function gatherFacts({ cluster, log, request }: Step, wanted: string): Promise<ClusterFacts> {
@@ -36,7 +35,13 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
     ...node,
     offers: await offersOf(cluster, node, reading, minors),
   }));
-  return { ...facts, nodes };
+  const basics = { ...facts, nodes };
+  const { hops } = planRoute(basics, wanted);
+  if (hops.length === 0) return basics;
+
+  log.waitingFor("the target's binaries, the workloads and the kubelets' settings");
+  const byNode = new Map(readings.map(({ node, reading }) => [node.name, reading]));
+  return { ...basics, readiness: await gatherReadiness(cluster, basics, byNode, hops) };
 }
 
 export async function readNode(cluster: Cluster, info: NodeInfo, configuration: ClusterConfiguration) {

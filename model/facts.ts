@@ -1,6 +1,7 @@
 import type { ClusterConfiguration } from './cluster-configuration.js';
 import type { Observed } from './fault.js';
 import type { ClusterSpec } from './fleet/spec.js';
+import type { Readiness } from './readiness.js';
 import type { Component, StaticPod } from './static-pod.js';
 import type { Version } from './version.js';
 
@@ -130,6 +131,8 @@ export interface ClusterFacts {
   configuration: ClusterConfiguration;
   addons: Addons;
   nodes: NodeFacts[];
+  /** Gathered only when there is something to upgrade. */
+  readiness?: Readiness;
   /** The lock token of the run that gathered these facts. */
   ownToken?: string;
 }

@@ -25,6 +25,12 @@ function needs(node: NodeFacts, hops: number): Record<DiskUse, number> {
   };
 }
 
+export function bytesNeededOn(node: NodeFacts, mount: string, hops: number): number {
+  const disks = known(node.host)?.disks;
+  const uses = Object.entries(needs(node, hops)) as [DiskUse, number][];
+  return uses.reduce((sum, [use, bytes]) => sum + (disks?.[use].mount === mount ? bytes : 0), 0);
+}
+
 export const diskSpace: Check = {
   name: 'disk-space',
   summary: "Each filesystem has room for packages, images, the trial restore and kubeadm's own copy of etcd.",
@@ -36,7 +42,7 @@ export const diskSpace: Check = {
       const filesystems = new Map(uses.map((use) => [disks[use].mount, disks[use].freeBytes]));
       return [...filesystems].flatMap(([mount, free]) => {
         const here = uses.filter((use) => disks[use].mount === mount);
-        const needed = here.reduce((sum, use) => sum + wanted[use], 0);
+        const needed = bytesNeededOn(node, mount, hops.length);
         if (free >= needed) return [];
         const purposes = listed(here.map((use) => PURPOSE[use]));
         return [

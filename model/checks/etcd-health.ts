@@ -8,13 +8,16 @@ import { eachHost } from './each-host.js';
 export const etcdHealth: Check = {
   name: 'etcd-health',
   summary: 'etcd is one cluster, with a leader, no alarm, and one healthy member on each control plane.',
+  guardsData: true,
   run({ nodes }, { hops }) {
     const controlPlanes = nodes.filter(isControlPlane);
     const verdicts = eachHost(controlPlanes, (node) => {
       const trouble = node.etcd && etcdTrouble(node.etcd);
-      return trouble
-        ? [blocker([node], trouble, 'Repair etcd first: restarting another member could cost quorum.')]
-        : [];
+      if (!trouble) return [];
+      const remedy = trouble.includes('NOSPACE')
+        ? 'Compact and defragment each member, or raise --quota-backend-bytes. Then run `etcdctl alarm disarm`.'
+        : 'Repair etcd first: restarting another member could cost quorum.';
+      return [blocker([node], trouble, remedy)];
     });
     const statuses = controlPlanes.flatMap((node) => known(node.etcd) ?? []);
     if (verdicts.length > 0 || statuses.length < controlPlanes.length) return verdicts;

@@ -8,6 +8,7 @@ import { etcdDataDir } from './etcd-data-dir.js';
 import { etcdHealth } from './etcd-health.js';
 import { nodeHealth } from './node-health.js';
 import { packagesAvailable } from './packages-available.js';
+import { READINESS_CHECKS } from './readiness.js';
 import { supportedSetup } from './supported-setup.js';
 import { versionPath } from './version-path.js';
 import { versionSkew } from './version-skew.js';
@@ -25,4 +26,5 @@ export const CHECKS: readonly Check[] = [
   ...CUSTOMISATION_CHECKS,
   diskSpace,
   packagesAvailable,
+  ...READINESS_CHECKS,
 ];

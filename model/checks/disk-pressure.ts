@@ -1,0 +1,52 @@
+import { known } from '../fault.js';
+import { type Check, warning } from '../finding.js';
+import { flagValue } from '../kubelet.js';
+import { parseQuantity } from '../quantity.js';
+import type { KubeletFacts } from '../readiness.js';
+import { formatBytes } from '../text.js';
+import { bytesNeededOn } from './disk-space.js';
+import { beforeUpgrade, notLookedAt } from './with-readiness.js';
+
+const DEFAULTS: Record<string, string> = { 'nodefs.available': '10%', 'imagefs.available': '15%' };
+
+export const diskPressure: Check = {
+  name: 'disk-pressure',
+  summary: 'What the run stores does not take a filesystem below the level at which the kubelet evicts pods.',
+  run: beforeUpgrade(({ facts, readiness, hops }) =>
+    facts.nodes.flatMap((node) => {
+      const [disks, host] = [known(node.host)?.disks, readiness.hosts[node.name]];
+      if (disks === undefined || host === undefined) return [];
+      if (!host.ok) return [notLookedAt([node], "the kubelet's eviction levels", host.fault)];
+      const { kubelet, filesystemBytes, kubeadmBackupBytes } = host.value;
+      const levels = evictionLevels(kubelet);
+      // The kubelet's folder is taken to be on the filesystem of kubeferry's: both are in /var/lib.
+      const watched = [
+        ['imagefs.available', disks.images],
+        ['nodefs.available', disks.staging],
+      ] as const;
+      const verdicts = watched.flatMap(([signal, { mount, freeBytes }]) => {
+        const level = levels[signal] ?? '0';
+        const floor = level.endsWith('%')
+          ? (Number.parseFloat(level) / 100) * (filesystemBytes[mount] ?? 0)
+          : parseQuantity(level);
+        const left = freeBytes - bytesNeededOn(node, mount, hops.length);
+        // Below zero, `disk-space` blocks. To the kubelet, 100% turns the signal off.
+        if (left < 0 || left >= floor || level === '100%') return [];
+        const backups =
+          kubeadmBackupBytes > 2 ** 20
+            ? ` kubeadm's old backups in /etc/kubernetes/tmp take ${formatBytes(kubeadmBackupBytes)}.`
+            : '';
+        const message = `The run may leave ${formatBytes(left)} free on ${mount}. Below ${formatBytes(floor)} (${signal} ${level}) the kubelet deletes images and evicts pods.`;
+        return [warning([node], message, `Free some space.${backups}`)];
+      });
+      return disks.images.mount === disks.staging.mount ? verdicts.slice(0, 1) : verdicts;
+    }),
+  ),
+};
+
+/** Setting one level turns the defaults of the others off. */
+function evictionLevels(kubelet: KubeletFacts): Record<string, string> {
+  const flag = flagValue(kubelet, 'eviction-hard');
+  if (flag !== undefined) return Object.fromEntries(flag.split(',').map((item) => item.trim().split('<')));
+  return kubelet.configs.findLast(({ evictionHard }) => evictionHard)?.evictionHard ?? DEFAULTS;
+}

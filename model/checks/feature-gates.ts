@@ -1,0 +1,34 @@
+import { known } from '../fault.js';
+import { blocker, type Check, type Verdict } from '../finding.js';
+import { gatesInUse, type Setting } from '../flags-in-use.js';
+import { isRemovedAt } from '../releases.js';
+import { beforeUpgrade, eachNode, kubeletVersions, notChecked, type Upgrade } from './with-readiness.js';
+
+export const featureGates: Check = {
+  name: 'feature-gates',
+  summary: 'No component sets a feature gate that a hop removes, or locks to the other value.',
+  run: beforeUpgrade((upgrade) => {
+    const { facts, readiness } = upgrade;
+    return [
+      ...eachNode(upgrade, facts.nodes, () => []),
+      ...(readiness.settings.ok ? [] : [notChecked([], readiness.settings.fault)]),
+      ...gatesInUse(facts, readiness).flatMap((gate) => judge(gate, upgrade)),
+    ];
+  }),
+};
+
+function judge({ program, name, value, source, nodes }: Setting, upgrade: Upgrade): Verdict[] {
+  const own = program === 'kubelet' ? nodes[0] : undefined;
+  for (const version of own ? kubeletVersions(upgrade, own) : upgrade.hops.map(({ to }) => to)) {
+    const answers = known(upgrade.readiness.targets)?.[version];
+    const inTable = isRemovedAt(version, name, (release) => release.removedGates) ? 'unknown' : undefined;
+    const refusal = answers ? answers.refusedGates[`${name}=${value}`] : inTable;
+    if (refusal === undefined) continue;
+    const why = refusal === 'locked' ? `locks to ${value !== 'true'}` : 'does not have';
+    const message = `${source} sets the feature gate ${name}=${value}, which ${program} ${version} ${why}, so it would not start.`;
+    const caution =
+      refusal === 'locked' || value === 'false' ? ' Check first that nothing needs it to be that way.' : '';
+    return [blocker(nodes, message, `Take the gate out there.${caution}`)];
+  }
+  return [];
+}

@@ -1,0 +1,52 @@
+import { blocker, type Check, type Verdict, warning } from '../finding.js';
+import { flagValue, KUBELET_CONFIG_FILE } from '../kubelet.js';
+import { listed } from '../text.js';
+import { eachKubelet } from './with-readiness.js';
+
+export const kubeletService: Check = {
+  name: 'kubelet-service',
+  summary: "systemd can start the kubelet again, and the kubelet and kubeadm that run are the packages' own.",
+  run: eachKubelet((node, { kubelet, kubeadmPath }) => {
+    const verdicts: Verdict[] = [];
+    const block = (message: string, remedy: string): number => verdicts.push(blocker([node], message, remedy));
+    const warn = (message: string, remedy: string): number => verdicts.push(warning([node], message, remedy));
+
+    if (kubelet.unitState.startsWith('masked')) {
+      block('kubelet.service is masked, so it cannot be restarted.', 'Run `systemctl unmask kubelet`.');
+    } else if (kubelet.unitState === 'disabled') {
+      warn('kubelet.service is disabled, so it stays down after a reboot.', 'Run `systemctl enable kubelet`.');
+    }
+    if (!/^(\/usr)?\/bin\/kubelet$/.test(kubelet.binary)) {
+      block(
+        `systemd starts ${kubelet.binary || 'a program that does not exist'} as the kubelet, but the package replaces /usr/bin/kubelet, so the new version would never run.`,
+        'Make ExecStart name /usr/bin/kubelet. `systemctl cat kubelet` shows where it is set.',
+      );
+    }
+    if (kubeadmPath !== '' && !/^(\/usr)?\/bin\/kubeadm$/.test(kubeadmPath)) {
+      block(
+        `${kubeadmPath} comes before the package's /usr/bin/kubeadm, so the new kubeadm would never run.`,
+        'Remove it.',
+      );
+    }
+    for (const path of kubelet.missingEnvironmentFiles) {
+      block(
+        `kubelet.service requires ${path}, which does not exist, so it would not start again.`,
+        'Put the file back, or take its EnvironmentFile line out.',
+      );
+    }
+    const config = flagValue(kubelet, 'config');
+    if (config !== KUBELET_CONFIG_FILE) {
+      warn(
+        `The kubelet reads ${config ?? 'no configuration file'}, so it will not see what kubeadm writes to ${KUBELET_CONFIG_FILE}.`,
+        "Carry kubeadm's changes over yourself, or point --config at that file.",
+      );
+    }
+    if (kubelet.changedFlags.length > 0) {
+      warn(
+        `The kubelet's flags on disk differ from those that it runs with, in ${listed(kubelet.changedFlags.map((name) => `--${name}`))}. The upgrade's restart will apply that change too.`,
+        'Restart the kubelet beforehand to try the change alone, or undo it.',
+      );
+    }
+    return verdicts;
+  }),
+};

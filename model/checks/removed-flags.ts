@@ -1,0 +1,49 @@
+import { etcdPath } from '../etcd-path.js';
+import { known } from '../fault.js';
+import { blocker, type Check, type Verdict } from '../finding.js';
+import { controlPlaneFlags, type Setting } from '../flags-in-use.js';
+import { flagsAt } from '../kubelet.js';
+import { ETCD_RELEASES, isRemovedAt, KUBEADM_ETCD_FLAGS } from '../releases.js';
+import { minorOf } from '../version.js';
+import { beforeUpgrade, eachNode, kubeletVersions, type Upgrade } from './with-readiness.js';
+
+export const removedFlags: Check = {
+  name: 'removed-flags',
+  summary: 'No kubelet, control-plane component or etcd member has a flag that a hop removes.',
+  run: beforeUpgrade((upgrade) => [...judgeKubelets(upgrade), ...judgeControlPlane(upgrade)]),
+};
+
+function refusal({ program, name, source, nodes }: Omit<Setting, 'value'>, version: string): Verdict {
+  const message = `${source} gives ${program} the flag --${name}, which ${program} ${version} does not have, so it would not start.`;
+  return blocker(nodes, message, "Take the flag out there. The release's notes say what replaces it.");
+}
+
+function judgeKubelets(upgrade: Upgrade): Verdict[] {
+  const answers = known(upgrade.readiness.targets);
+  const isGone = (name: string, version: string): boolean =>
+    answers?.[version]?.unknownFlags.includes(name) ??
+    isRemovedAt(version, name, (release) => release.removedFlags?.kubelet);
+  const nodes = upgrade.facts.nodes.filter((node) => kubeletVersions(upgrade, node).length > 0);
+  return eachNode(upgrade, nodes, (node, { kubelet }) =>
+    kubelet.flags.flatMap((flag) => {
+      const version = kubeletVersions(upgrade, node).find(
+        (each) => flagsAt([flag], each).length > 0 && isGone(flag.name, each),
+      );
+      return version ? [refusal({ ...flag, program: 'kubelet', nodes: [node] }, version)] : [];
+    }),
+  );
+}
+
+/** These binaries come in images, which a plan does not pull, so the table answers for them. */
+function judgeControlPlane({ facts, hops }: Upgrade): Verdict[] {
+  const newEtcds = etcdPath(facts, hops).filter(({ from, to }) => from !== to);
+  return controlPlaneFlags(facts).flatMap((flag) => {
+    const { program, name, nodes } = flag;
+    if (program === 'etcd' && nodes.length > 0 && KUBEADM_ETCD_FLAGS.includes(name)) return [];
+    const hop =
+      program === 'etcd'
+        ? newEtcds.find(({ to }) => ETCD_RELEASES[minorOf(to)]?.removedFlags.test(name))
+        : hops.find(({ to }) => isRemovedAt(to, name, (release) => release.removedFlags?.[program]));
+    return hop ? [refusal(flag, hop.to)] : [];
+  });
+}

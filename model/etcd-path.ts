@@ -1,0 +1,31 @@
+import type { ClusterFacts } from './facts.js';
+import { known } from './fault.js';
+import type { Hop } from './hops.js';
+import { kubeadmSettings } from './kubeadm-settings.js';
+import { defaultEtcd } from './releases.js';
+import { imageVersion, isOlder, releaseIn, sortVersions, type Version } from './version.js';
+
+/** The oldest member's version before and after the hop to the Kubernetes version `hop`. */
+export interface EtcdStep extends Hop {
+  hop: Version;
+}
+
+export function etcdPath({ nodes, configuration, readiness }: ClusterFacts, hops: readonly Hop[]): EtcdStep[] {
+  const members = nodes.flatMap((node) => {
+    const tag = imageVersion(known(node.host)?.manifests.etcd?.image);
+    // What a member says of itself is the truth, but kubeadm goes by its image's tag.
+    const running = known(node.etcd)?.version ?? tag;
+    return running ? [{ running, tag: tag ?? running }] : [];
+  });
+  const oldest = (): Version | undefined => sortVersions(members.map(({ running }) => running))[0];
+  const pinned = releaseIn(kubeadmSettings(configuration).etcdTag);
+  return hops.flatMap(({ to: hop }) => {
+    const from = oldest();
+    const wanted = pinned ?? known(readiness?.targets)?.[hop]?.etcd ?? defaultEtcd(hop);
+    if (from === undefined || wanted === undefined) return [];
+    // kubeadm never takes etcd back.
+    for (const member of members)
+      if (isOlder(member.tag, wanted)) Object.assign(member, { running: wanted, tag: wanted });
+    return [{ hop, from, to: oldest() ?? from }];
+  });
+}

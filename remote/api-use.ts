@@ -1,0 +1,29 @@
+import type { ApiUse } from '../model/readiness.js';
+import { minorOf } from '../model/version.js';
+import { ApiServer } from './api-server.js';
+import type { Host } from './host.js';
+import { RawApi } from './raw-api.js';
+
+/** The metric is per process, so this asks the API server on that host and no other. */
+export async function readApiUse(host: Host): Promise<ApiUse> {
+  const server = await ApiServer.on(host);
+  try {
+    return parseApiUse(await server.client(RawApi).send('/metrics'), Date.now());
+  } catch (error) {
+    throw server.fault('return its metrics', error);
+  } finally {
+    server.close();
+  }
+}
+
+export function parseApiUse(metrics: string, now: number): ApiUse {
+  const started = Number(metrics.match(/^process_start_time_seconds (\S+)/m)?.[1] ?? 0);
+  const series = [...metrics.matchAll(/^apiserver_requested_deprecated_apis\{(.*)\} 1$/gm)];
+  const deprecated = series.flatMap(([, labels = '']) => {
+    const label = (name: string): string => labels.match(new RegExp(`\\b${name}="([^"]*)"`))?.[1] ?? '';
+    if (label('removed_release') === '') return [];
+    const api = [label('group'), label('version')].filter(Boolean).join('/');
+    return [{ api, resource: label('resource'), removedIn: minorOf(label('removed_release')) }];
+  });
+  return { uptimeSeconds: Math.max(0, Math.round(now / 1000 - started)), deprecated };
+}

@@ -1,0 +1,87 @@
+# What only the checks need of a host. It writes nothing, and prints no private key.
+source lib.sh
+
+emit clock-start "$(date +%s%3N)"
+emit kernel "$(uname -r)"
+emit cgroups "$(stat -fc %T /sys/fs/cgroup)"
+emit swap "$(tail -n+2 /proc/swaps 2>/dev/null | cut -d' ' -f1 || true)"
+emit kubeadm "$(readlink -f "$(command -v kubeadm)" || true)"
+
+program=$(command -v -- "$PROGRAM" || true)
+if [[ -f $program ]]; then
+  emit binary "$(readlink -f -- "$program")"
+  if [[ $(head -c2 -- "$program" | tr -d '\0') == '#!' ]]; then emit is-script yes; fi
+fi
+
+configs=()
+if [[ -f $CONFIG ]]; then configs+=("$CONFIG"); fi
+if [[ -d $CONFIG_DIR ]]; then mapfile -t -O "${#configs[@]}" configs < <(find -L "$CONFIG_DIR" -type f -name '*.conf' | sort); fi
+for file in "${configs[@]}"; do
+  emit config-path "$file"
+  emit_file config-text "$file"
+done
+
+# values KEY FILE...: the values of a key in YAML or JSON, one a line.
+values() { grep -hoP "^[^#]*?(?<![\w-])(?:$1)\"?:\s*[\"']?\K[^\"',\s}]+" -- "${@:2}" /dev/null 2>/dev/null || true; }
+
+mapfile -t named < <(values 'clientCAFile|tlsCertFile|tlsPrivateKeyFile|resolvConf' "${configs[@]}")
+for path in "${FILES[@]}" "${named[@]}"; do
+  if [[ ! -e $path ]]; then emit missing-file "$path"; fi
+done
+
+socket=${RUNTIME_ENDPOINT:-$(values containerRuntimeEndpoint "${configs[@]}" | tail -n1)}
+socket=${socket:-/run/containerd/containerd.sock}
+emit socket "${socket#unix://}"
+if [[ -S ${socket#unix://} ]]; then emit socket-exists yes; fi
+emit systemd-cgroup "$(containerd config dump 2>/dev/null | sed -nE 's/^\s*SystemdCgroup = //p' | sort -u || true)"
+
+for manager in cpu memory; do
+  emit "$manager-policy" "$(values policyName "$ROOT_DIR/${manager}_manager_state")"
+done
+
+# The kubelet reads every file here whose name does not start with a dot, whatever its ending.
+static_pods=${STATIC_POD_PATH:-$(values staticPodPath "${configs[@]}" | tail -n1)}
+if [[ -d $static_pods ]]; then
+  for file in "${static_pods%/}"/*; do
+    [[ -f $file ]] || continue
+    emit static-path "$file"
+    head -c 262144 -- "$file" | emit static-text
+  done
+fi
+
+certificates_in() { sed -n '/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p' "$@"; }
+embedded_certificate() { values client-certificate-data "$1" | head -n1 | base64 -d 2>/dev/null | certificates_in || true; }
+
+if [[ -s $KUBECONFIG_FILE ]]; then
+  emit kubeconfig yes
+  file=$(values client-certificate "$KUBECONFIG_FILE" | tail -n1)
+  if [[ -n $file && $file != /* ]]; then file=${KUBECONFIG_FILE%/*}/$file; fi
+  emit kubelet-certificate-file "$file"
+  if [[ -f $file ]]; then certificates_in "$file"; else embedded_certificate "$KUBECONFIG_FILE"; fi | emit kubelet-certificate
+  server=$(values server "$KUBECONFIG_FILE" | sort -u)
+  if [[ $server =~ ^https://\[?([^]/[:space:]]+)\]?:([0-9]+)/?$ ]]; then
+    emit server "$server"
+    # shellcheck disable=SC2016
+    if timeout 5 bash -c ': <>"/dev/tcp/$1/$2"' - "${BASH_REMATCH[@]:1}" 2>/dev/null; then emit server-answers yes; fi
+  fi
+fi
+
+for file in "${CERTIFICATES[@]}"; do
+  [[ -f $file ]] || continue
+  emit certificate-path "$file"
+  if [[ $file == *.conf ]]; then embedded_certificate "$file"; else certificates_in "$file"; fi | emit certificate
+  if [[ $file == *ca.crt && ! -f ${file%.crt}.key ]]; then emit keyless "$file"; fi
+done
+
+if command -v dpkg-query >/dev/null; then
+  emit lock-holder "$(lslocks -rn -o COMMAND,PID,PATH 2>/dev/null | awk '$3 ~ "^/var/lib/dpkg/lock" {print $1 " (process " $2 ")"; exit}' || true)"
+  # shellcheck disable=SC2016
+  dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -nE 's/^(half-\S+|unpacked) //p' | emit unfinished
+  journal=(/var/lib/dpkg/updates/[0-9]*)
+  if ((${#journal[@]} > 0)); then emit dpkg-interrupted yes; fi
+  if [[ -e $STATE/pending-holds ]]; then emit repair-pending yes; fi
+fi
+
+for mount in "${MOUNTS[@]}"; do emit filesystem-bytes "$(df -B1 --output=size -- "$mount" | tail -n1)"; done
+emit kubeadm-backups "$(du -sB1 /etc/kubernetes/tmp 2>/dev/null | cut -f1 || true)"
+emit clock-end "$(date +%s%3N)"
