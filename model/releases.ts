@@ -12,6 +12,8 @@ export interface Release {
   /** The oldest etcd that starts from this kubeadm's manifest. */
   oldestEtcd?: Version;
   removedFlags?: Partial<Record<Program, string[]>>;
+  /** The only values that a flag may still have, in any component. */
+  allowedValues?: Record<string, string[]>;
   /** Kubelet flags that this kubeadm takes out of kubeadm-flags.env by itself. */
   strippedFlags?: string[];
   removedGates?: string[];
@@ -70,6 +72,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
       InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister InTreePluginGCEUnregister
       InTreePluginOpenStackUnregister InTreePluginRBDUnregister InTreePluginvSphereUnregister JobReadyPods
       ReadWriteOncePod ServiceNodePortStaticSubrange SkipReadOnlyValidationGCE`),
+    allowedValues: { 'cloud-provider': ['', 'external'] },
     removedKubeadmGates: ['UpgradeAddonsBeforeControlPlane'],
     removedAdmissionPlugins: ['PersistentVolumeLabel'],
     droppedApiVersions: ['resource.k8s.io/v1alpha2'],

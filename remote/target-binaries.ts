@@ -85,7 +85,7 @@ function argumentsOf(flags: readonly KubeletFlag[]): string {
 /** Without the scratch file's name, and without the whole configuration, which the kubelet appends. */
 function errorIn(said: string): string {
   const error = said.match(/\berr="((?:[^"\\]|\\.)*)/)?.[1]?.replaceAll('\\"', '"') ?? said;
-  return brief(error.replace(/, path: &.*/s, '').replace(/^.*\/questions\/config\.yaml"?,? (error:? )?/s, ''));
+  return brief(error.replace(/(, path: &| in ').*/s, '').replace(/^.*\/questions\/config\.yaml"?,? (error:? )?/s, ''));
 }
 
 function brief(text: string): string {

@@ -24,12 +24,12 @@ export const etcdVersion: Check = {
     return [
       ...eachHost(facts.nodes.filter(isControlPlane), () => []),
       ...tooOld.slice(0, 1),
-      ...etcdPath(facts, hops).flatMap(judgeStep),
+      ...etcdPath(facts, hops).flatMap((step) => judgeStep(step, facts.nodes.filter(isControlPlane).length)),
     ];
   }),
 };
 
-function judgeStep({ hop, from, to }: EtcdStep): Verdict[] {
+function judgeStep({ hop, from, to }: EtcdStep, members: number): Verdict[] {
   if (minorOf(to) === minorOf(from)) return [];
   const moves = `The hop to ${hop} takes etcd from ${from} to ${to}`;
   if (minorOf(to) > minorOf(from) + 1) {
@@ -43,20 +43,17 @@ function judgeStep({ hop, from, to }: EtcdStep): Verdict[] {
   }
   const release = ETCD_RELEASES[minorOf(to)];
   const remedy = `Set ${PIN} to ${release?.advises}-0 or a later 3.${minorOf(from)} for this upgrade, and remove it before the next.`;
-  if (release && isOlder(from, release.needs)) {
-    return [
-      blocker(
-        [],
-        `${moves}. etcd demands ${release.needs} or later first: from an older patch, ${release.risk}.`,
-        remedy,
-      ),
-    ];
-  }
   const oneWay = warning(
     [],
     `${moves}. Once the last member has moved, the only way back is to restore the snapshot, which loses later writes.`,
     `To move Kubernetes alone first, pin ${PIN}.`,
   );
   if (release === undefined || !isOlder(from, release.advises)) return [oneWay];
+  if (isOlder(from, release.needs)) {
+    const demands = `${moves}. etcd demands ${release.needs} or later first: from an older patch, ${release.risk}.`;
+    // The known faults lie in the records of members that joined or left, and a lone member may never have had any.
+    if (members > 1) return [blocker([], demands, remedy)];
+    return [oneWay, warning([], `${demands} A lone member is safe only if it never had a peer.`, remedy)];
+  }
   return [oneWay, warning([], `${moves}, and etcd's upgrade guide advises ${release.advises} or later first.`, remedy)];
 }

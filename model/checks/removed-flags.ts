@@ -3,14 +3,14 @@ import { known } from '../fault.js';
 import { blocker, type Check, type Verdict } from '../finding.js';
 import { controlPlaneFlags, type Setting } from '../flags-in-use.js';
 import { flagsAt } from '../kubelet.js';
-import { ETCD_RELEASES, isRemovedAt, KUBEADM_ETCD_FLAGS } from '../releases.js';
+import { ETCD_RELEASES, isRemovedAt, KUBEADM_ETCD_FLAGS, RELEASES } from '../releases.js';
 import { minorOf } from '../version.js';
 import { beforeUpgrade, eachNode, kubeletVersions, type Upgrade } from './with-readiness.js';
 
 export const removedFlags: Check = {
   name: 'removed-flags',
   summary: 'No kubelet, control-plane component or etcd member has a flag that a hop removes.',
-  run: beforeUpgrade((upgrade) => [...judgeKubelets(upgrade), ...judgeControlPlane(upgrade)]),
+  run: beforeUpgrade((upgrade) => [...judgeKubelets(upgrade), ...judgeControlPlane(upgrade), ...judgeValues(upgrade)]),
 };
 
 function refusal({ program, name, source, nodes }: Omit<Setting, 'value'>, version: string): Verdict {
@@ -46,4 +46,26 @@ function judgeControlPlane({ facts, hops }: Upgrade): Verdict[] {
         : hops.find(({ to }) => isRemovedAt(to, name, (release) => release.removedFlags?.[program]));
     return hop ? [refusal(flag, hop.to)] : [];
   });
+}
+
+/** A kubelet gets to these only after its validation, so asking it does not find them. */
+function judgeValues({ facts, readiness, hops }: Upgrade): Verdict[] {
+  const ofKubelets = facts.nodes.flatMap((node) =>
+    (known(readiness.hosts[node.name])?.kubelet.flags ?? []).map(
+      ({ name, value = 'true', source }): Setting => ({ program: 'kubelet', name, value, source, nodes: [node] }),
+    ),
+  );
+  return hops.flatMap(({ to }) =>
+    Object.entries(RELEASES[minorOf(to)]?.allowedValues ?? {}).flatMap(([flag, allowed]) =>
+      [...ofKubelets, ...controlPlaneFlags(facts)]
+        .filter(({ name, value }) => name === flag && !allowed.includes(value))
+        .map(({ program, value, source, nodes }) =>
+          blocker(
+            nodes,
+            `${source} gives ${program} --${flag}=${value}, which ${program} ${to} no longer supports.`,
+            `Migrate to --${flag}=${allowed.at(-1)} first, or take the flag out.`,
+          ),
+        ),
+    ),
+  );
 }

@@ -25,10 +25,14 @@ binary() {
 # The kubelet has no dry run. It validates its flags, gates and configuration, and then stops at this TLS version, before
 # it does anything. Should a release ever go further, it is nobody, with no network, and soon killed.
 STOP=kubeferry-stops-here
+try_kubelet() {
+  timeout -s KILL 60 unshare --net chroot --userspec="$NOBODY:$NOBODY" / "$kubelet" "$@" \
+    --tls-cert-file=/dev/null --tls-private-key-file=/dev/null --tls-min-version="$STOP" 2>&1 </dev/null || true
+}
+
 complaint() {
   local said
-  said=$(timeout -s KILL 30 unshare --net chroot --userspec="$NOBODY:$NOBODY" / "$kubelet" "$@" \
-    --tls-cert-file=/dev/null --tls-private-key-file=/dev/null --tls-min-version="$STOP" 2>&1 </dev/null || true)
+  said=$(try_kubelet "$@")
   said=$(grep -E 'command failed|^Error: ' <<<"$said" || echo "no verdict: $(tail -n1 <<<"$said")")
   if ! grep -qiE "tls ?(min)?version \W*$STOP" <<<"$said"; then echo "$said"; fi
 }
@@ -44,12 +48,10 @@ ask_each() {
 }
 
 kubelet=$(binary kubelet)
-control=$(complaint)
-[[ $control != 'no verdict'* ]] || fail "the kubelet $RELEASE cannot be asked: $control"
 
 # --version makes it stop as soon as the flags are parsed, so that only their names count.
 unknown=()
-while said=$("$kubelet" --version "${FLAGS[@]}" 2>&1 </dev/null || true) && [[ $said =~ unknown\ flag:\ (--[[:alnum:]_.-]+) ]]; do
+while said=$(try_kubelet "${FLAGS[@]}" --version) && [[ $said =~ unknown\ flag:\ (--[[:alnum:]_.-]+) ]]; do
   name=${BASH_REMATCH[1]}
   [[ " ${unknown[*]} " != *" $name "* ]] || break
   unknown+=("$name")
@@ -57,6 +59,7 @@ while said=$("$kubelet" --version "${FLAGS[@]}" 2>&1 </dev/null || true) && [[ $
     if [[ ${FLAGS[index]%%=*} == "$name" ]]; then unset 'FLAGS[index]'; fi
   done
 done
+[[ $said == *'Kubernetes v'* || $said == *'command failed'* ]] || fail "the kubelet $RELEASE cannot be asked: $(tail -n1 <<<"$said")"
 emit unknown-flags "${unknown[*]#--}"
 
 ask_each gate "${GATES[@]}"

@@ -30,10 +30,14 @@ scenario('checks', { workers: 1 }, (scene) => {
 
   /** A pod that is slow to be Ready again makes a true warning for a moment. */
   const expectClear = (to) =>
-    until('a plan with no finding', async () => {
-      expect((await plan(to)).join('\n')).toBe('');
-      return true;
-    }, 3);
+    until(
+      'a plan with no finding',
+      async () => {
+        expect((await plan(to)).join('\n')).toBe('');
+        return true;
+      },
+      3,
+    );
 
   /** Changes files on a node, and returns the way to put them back. */
   async function tamper(node, paths, script) {
@@ -44,7 +48,15 @@ scenario('checks', { workers: 1 }, (scene) => {
   async function editConfigMap(name, key, change) {
     const before = (await kubectlJson(scene.cluster, '-n', 'kube-system', 'get', 'configmap', name)).data[key];
     const write = (text) =>
-      scene.cluster.kubectl(['-n', 'kube-system', 'patch', 'configmap', name, '-p', JSON.stringify({ data: { [key]: text } })]);
+      scene.cluster.kubectl([
+        '-n',
+        'kube-system',
+        'patch',
+        'configmap',
+        name,
+        '-p',
+        JSON.stringify({ data: { [key]: text } }),
+      ]);
     const document = load(before);
     change(document);
     await write(dump(document));
@@ -80,8 +92,11 @@ scenario('checks', { workers: 1 }, (scene) => {
     expect(await state()).toEqual(before);
   });
 
-  test("etcd's minor changes only from the patch that it demands, and a pinned 3.5 lets 1.34 through", async () => {
-    expect(await plan('1.34.3')).toEqual([expect.stringMatching(/^blocker etcd-version .*from 3\.5\.21 to 3\.6\.5.*demands 3\.5\.26/)]);
+  test("etcd's new minor wants a newer patch first, and a pinned 3.5 clears the way to 1.34", async () => {
+    expect(await plan('1.34.3')).toEqual([
+      expect.stringMatching(/^warning etcd-version .*only way back/),
+      expect.stringMatching(/^warning etcd-version .*from 3\.5\.21 to 3\.6\.5.*demands 3\.5\.26/),
+    ]);
     const undo = await editKubeadm((configuration) => {
       configuration.etcd.local.imageTag = '3.5.21-0';
     });
@@ -226,7 +241,11 @@ scenario('checks', { workers: 1 }, (scene) => {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
       metadata: named(name),
-      spec: { replicas, selector: { matchLabels: { app: name } }, template: { metadata: { labels: { app: name } }, spec: podSpec(more) } },
+      spec: {
+        replicas,
+        selector: { matchLabels: { app: name } },
+        template: { metadata: { labels: { app: name } }, spec: podSpec(more) },
+      },
     });
     const budget = (name, demand) => ({
       apiVersion: 'policy/v1',
@@ -237,7 +256,11 @@ scenario('checks', { workers: 1 }, (scene) => {
     const anywhere = { tolerations: [{ key: 'node-role.kubernetes.io/control-plane', operator: 'Exists' }] };
     const storage = { accessModes: ['ReadWriteOnce'], storageClassName: '' };
     const hostname = (await kubectlJson(scene.cluster, 'get', 'node', 'w1')).metadata.labels['kubernetes.io/hostname'];
-    const onW1 = { nodeSelectorTerms: [{ matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'In', values: [hostname] }] }] };
+    const onW1 = {
+      nodeSelectorTerms: [
+        { matchExpressions: [{ key: 'kubernetes.io/hostname', operator: 'In', values: [hostname] }] },
+      ],
+    };
     await kubectl('create namespace shop');
     await until('its service account', () => kubectl('-n shop get serviceaccount default'));
     await create(
@@ -245,16 +268,43 @@ scenario('checks', { workers: 1 }, (scene) => {
       budget('cart', { minAvailable: 1 }),
       deployment('pair', 2),
       budget('pair', { maxUnavailable: 1 }),
-      deployment('slow', 2, { ...anywhere, containers: [{ ...container, readinessProbe: { exec: { command: ['/bin/busybox', 'test', '-e', '/dev/shm/ready'] }, periodSeconds: 3 } }] }),
+      deployment('slow', 2, {
+        ...anywhere,
+        containers: [
+          {
+            ...container,
+            readinessProbe: { exec: { command: ['/bin/busybox', 'test', '-e', '/dev/shm/ready'] }, periodSeconds: 3 },
+          },
+        ],
+      }),
       budget('slow', { minAvailable: 1 }),
       { apiVersion: 'v1', kind: 'Pod', metadata: named('bare'), spec: podSpec() },
-      { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: 'disk' }, spec: { ...storage, capacity: { storage: '1Mi' }, local: { path: '/srv' }, nodeAffinity: { required: onW1 } } },
-      { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: named('data'), spec: { ...storage, volumeName: 'disk', resources: { requests: { storage: '1Mi' } } } },
-      deployment('db', 1, { ...anywhere, volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }, { name: 'cache', emptyDir: {} }] }),
+      {
+        apiVersion: 'v1',
+        kind: 'PersistentVolume',
+        metadata: { name: 'disk' },
+        spec: { ...storage, capacity: { storage: '1Mi' }, local: { path: '/srv' }, nodeAffinity: { required: onW1 } },
+      },
+      {
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        metadata: named('data'),
+        spec: { ...storage, volumeName: 'disk', resources: { requests: { storage: '1Mi' } } },
+      },
+      deployment('db', 1, {
+        ...anywhere,
+        volumes: [
+          { name: 'data', persistentVolumeClaim: { claimName: 'data' } },
+          { name: 'cache', emptyDir: {} },
+        ],
+      }),
     );
     await until('the pods to run', async () => (await kubectl('-n shop get pods')).match(/Running/g)?.length === 7);
     await kubectl('-n shop exec deploy/slow -- /bin/busybox touch /dev/shm/ready');
-    await until('one to be Ready', async () => (await kubectlJson(scene.cluster, '-n', 'shop', 'get', 'pdb', 'slow')).status.currentHealthy === 1);
+    await until(
+      'one to be Ready',
+      async () => (await kubectlJson(scene.cluster, '-n', 'shop', 'get', 'pdb', 'slow')).status.currentHealthy === 1,
+    );
 
     const lines = await expectFindings(
       '1.32.3',
@@ -306,7 +356,13 @@ scenario('checks', { workers: 1 }, (scene) => {
     const manifest = `---\napiVersion: flowcontrol.apiserver.k8s.io/v1beta3\nkind: FlowSchema\n---\napiVersion: v1\nkind: Secret\nstringData: {a: ${password}}\n`;
     const release = gzipSync(JSON.stringify({ manifest, config: { password } })).toString('base64');
     const labels = { owner: 'helm', status: 'deployed', name: 'limits' };
-    await create({ apiVersion: 'v1', kind: 'Secret', type: 'helm.sh/release.v1', metadata: { name: 'sh.helm.release.v1.limits.v1', labels }, stringData: { release } });
+    await create({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      type: 'helm.sh/release.v1',
+      metadata: { name: 'sh.helm.release.v1.limits.v1', labels },
+      stringData: { release },
+    });
     await kubectl('get --raw /apis/flowcontrol.apiserver.k8s.io/v1beta3/flowschemas');
     const lines = await expectFindings(
       '1.32.3',

@@ -9,8 +9,14 @@ import { removedKindsIn } from '../../remote/helm.js';
 
 it("works out the kubelet's command as systemd does", () => {
   const units = [
-    { path: 'unit', text: '[Service]\nExecStart=/old --gone\nEnvironment="A=--a=1 --b" B=--lost\nEnvironmentFile=-/none\n' },
-    { path: 'drop-in', text: '[Service]\nEnvironmentFile=/env\nEnvironmentFile=/needed\n#ExecStart=/no\nExecStart=\nExecStart=-/new $A \\\n# why\n  $B --name=%H --ip=${IP} $UNSET\n' },
+    {
+      path: 'unit',
+      text: '[Service]\nExecStart=/old --gone\nEnvironment="A=--a=1 --b" B=--lost\nEnvironmentFile=-/none\n',
+    },
+    {
+      path: 'drop-in',
+      text: '[Service]\nEnvironmentFile=/env\nEnvironmentFile=/needed\n#ExecStart=/no\nExecStart=\nExecStart=-/new $A \\\n# why\n  $B --name=%H --ip=${IP} $UNSET\n',
+    },
   ];
   const environment = [{ path: '/env', text: '# B=--no\nIP=10.0.0.1\nB="--c 3 \\\n--d_e=\\"x y\\""\n' }];
   const { program, flags, missingEnvironmentFiles } = kubeletCommand(units, environment, 'host');
@@ -30,11 +36,23 @@ it("reads the kubelet's YAML as Go does", () => {
 });
 
 it('reads quantities', () => {
-  expect(['250m', '2', '1.5Gi', '1k', '12e3', '1Ki'].map(parseQuantity)).toEqual([0.25, 2, 1.5 * 2 ** 30, 1000, 12_000, 1024]);
+  expect(['250m', '2', '1.5Gi', '1k', '12e3', '1Ki'].map(parseQuantity)).toEqual([
+    0.25,
+    2,
+    1.5 * 2 ** 30,
+    1000,
+    12_000,
+    1024,
+  ]);
 });
 
 it("knows the etcd of each of kubeadm's patches", () => {
-  expect(['1.29.8', '1.29.10', '1.29.11', '1.40.0'].map(defaultEtcd)).toEqual(['3.5.12', '3.5.15', '3.5.16', undefined]);
+  expect(['1.29.8', '1.29.10', '1.29.11', '1.40.0'].map(defaultEtcd)).toEqual([
+    '3.5.12',
+    '3.5.15',
+    '3.5.16',
+    undefined,
+  ]);
 });
 
 it('passes over an API that is deprecated with no end', () => {
@@ -46,7 +64,12 @@ it('passes over an API that is deprecated with no end', () => {
 });
 
 it('takes nothing from a Helm record but its removed kinds', () => {
-  const record = { manifest: 'apiVersion: v1\nkind: Secret\ndata:\n  kind: CronJob\n', hooks: [{ manifest: 'kind: CronJob\napiVersion: "batch/v1beta1"\n' }] };
-  expect(removedKindsIn(gzipSync(JSON.stringify(record)).toString('base64'))).toEqual([{ apiVersion: 'batch/v1beta1', kind: 'CronJob', removedIn: 25 }]);
+  const record = {
+    manifest: 'apiVersion: v1\nkind: Secret\ndata:\n  kind: CronJob\n',
+    hooks: [{ manifest: 'kind: CronJob\napiVersion: "batch/v1beta1"\n' }],
+  };
+  expect(removedKindsIn(gzipSync(JSON.stringify(record)).toString('base64'))).toEqual([
+    { apiVersion: 'batch/v1beta1', kind: 'CronJob', removedIn: 25 },
+  ]);
   expect(removedKindsIn(btoa('{"password": '))).toBeUndefined();
 });
