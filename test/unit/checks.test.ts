@@ -4,14 +4,14 @@ import { describe, expect, it } from 'vitest';
 import { CHECKS } from '../../model/checks/index.js';
 import { planCluster } from '../../model/plan.js';
 import { withCheckTable } from '../../scripts/check-table.js';
+import { STOCK_FACTS } from './stock-facts.js';
 
-const RECORDED = readFileSync(new URL('./recorded/stock-1.31.4.json', import.meta.url), 'utf8');
 const FAILED = { ok: false, fault: { message: 'It did not answer.', remedy: 'Try again.' } };
 const DAY = 86_400_000;
 
-/** The recorded cluster as if it ran `from`, with one release of each later minor on offer, and handles on its parts. */
+/** The stock cluster as if it ran `from`, with one release of each later minor on offer, and handles on its parts. */
 function cluster(from, to) {
-  const facts = JSON.parse(RECORDED.replaceAll('1.31.4', from));
+  const facts = JSON.parse(JSON.stringify(STOCK_FACTS).replaceAll('1.31.4', from));
   const minor = (version) => Number(version.split('.')[1]);
   for (const node of facts.nodes) {
     for (let each = minor(from); each <= minor(to); each++) {
@@ -68,8 +68,10 @@ const setField = (host, name, value) => Object.assign(host.kubelet.configs[0].fi
 
 it('has its table in the docs up to date', () => {
   const page = readFileSync(new URL('../../docs/checks.md', import.meta.url), 'utf8');
-  expect(page).toContain('| `drain-feasible` | Every');
-  expect(page, 'Run: npx tsx scripts/document-checks.ts').toBe(withCheckTable(page, CHECKS));
+  // The formatter pads the cells.
+  const unpadded = (text) => text.replace(/ +/g, ' ').replace(/-{3,}/g, '---');
+  expect(unpadded(page)).toContain('| `drain-feasible` | Every');
+  expect(unpadded(page), 'Run: npx tsx scripts/document-checks.ts').toBe(unpadded(withCheckTable(page, CHECKS)));
   expect(new Set(CHECKS.map(({ name }) => name)).size).toBe(CHECKS.length);
 });
 
