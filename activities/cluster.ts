@@ -8,6 +8,9 @@ import { Kubernetes } from '../remote/kubernetes.js';
 import type { SshPool } from '../remote/ssh/pool.js';
 import { routeTo } from '../remote/ssh/route.js';
 
+/** How many hosts a step reads at once. */
+export const HOSTS_AT_ONCE = 16;
+
 type Addressed = Pick<NodeRef, 'name' | 'address'>;
 
 /** The ways into one cluster, for the length of one step. Credentials are read from the nodes and never stored. */

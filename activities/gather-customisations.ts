@@ -1,30 +1,24 @@
 import pLimit from 'p-limit';
-import { managedAddons } from '../model/addons.js';
+import { type AddonEdit, foreignFields, managedAddons } from '../model/addons.js';
 import type { Customisations, NodeDrift } from '../model/customisations.js';
 import { findConflicts } from '../model/edits/drift.js';
 import { type ClusterFacts, isControlPlane, type NodeRef } from '../model/facts.js';
 import { observe } from '../model/fault.js';
-import { planRoute, workLeft } from '../model/hops.js';
+import { type Hop, workLeft } from '../model/hops.js';
 import type { Version } from '../model/version.js';
 import { dayOf, waiverFor } from '../model/waivers.js';
-import type { Cluster } from './cluster.js';
+import { DNS_ROLE, DNS_SERVICE, KUBE_PROXY } from '../remote/kubernetes.js';
+import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
 import { type ClusterObjects, compareNode, readClusterObjects } from './drift.js';
-import type { Step } from './step.js';
-
-const HOSTS_AT_ONCE = 16;
 
 /** What was changed since kubeadm wrote it, wherever kubeadm is to run again. It changes nothing. */
 export async function gatherCustomisations(
-  { cluster, log }: Step,
+  cluster: Cluster,
   facts: ClusterFacts,
-  wanted: string,
-): Promise<Customisations | undefined> {
-  const hops = planRoute(facts, wanted).hops.map(({ to }) => to);
-  const [first] = hops;
-  if (first === undefined) return undefined;
-  log.waitingFor('the comparison with what kubeadm would write');
+  hops: readonly Hop[],
+): Promise<Customisations> {
   const objects = await readClusterObjects(cluster);
-  const runs = hops.map((hop) => {
+  const runs = hops.map(({ to: hop }) => {
     const { controlPlanes, workerNodes } = workLeft(facts, hop);
     return { hop, names: new Set([...controlPlanes, ...workerNodes].map(({ name }) => name)) };
   });
@@ -33,12 +27,26 @@ export async function gatherCustomisations(
   const nodes = facts.nodes.filter((node) => node.host.ok && hopsOf(node).length > 0);
 
   const waived = waiverFor(facts.spec.ignore, 'coredns-version', dayOf(new Date())) !== undefined;
-  const coreDnsOn = managedAddons(objects.addons, first, waived).coreDns && nodes.find(isControlPlane);
+  const coreDnsOn = managedAddons(objects.addons, hops[0]?.to ?? '', waived).coreDns && nodes.find(isControlPlane);
   const drifts = await pLimit(HOSTS_AT_ONCE).map(nodes, async (node) => {
     const drift = await observe(() => nodeDrift(cluster, node, objects, hopsOf(node), node === coreDnsOn));
     return [node.name, drift] as const;
   });
-  return { addons: objects.addons, nodes: new Map(drifts) };
+  return { addons: objects.addons, addonEdits: await findAddonEdits(cluster), nodes: new Map(drifts) };
+}
+
+const UNPATCHABLE = [
+  ['kubeProxy', 'the DaemonSet kube-proxy', KUBE_PROXY],
+  ['coreDns', 'the Service kube-dns', DNS_SERVICE],
+  ['coreDns', 'the ClusterRole system:coredns', DNS_ROLE],
+] as const;
+
+async function findAddonEdits({ api }: Cluster): Promise<AddonEdit[]> {
+  const found = UNPATCHABLE.map(async ([addon, object, path]) => {
+    const live = await api.get(path);
+    return (live ? foreignFields(live) : []).map((edit) => ({ addon, object, ...edit }));
+  });
+  return (await Promise.all(found)).flat();
 }
 
 async function nodeDrift(

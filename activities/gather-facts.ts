@@ -5,9 +5,10 @@ import { known, observe } from '../model/fault.js';
 import { minorsToQuery, planRoute } from '../model/hops.js';
 import { Apt, releasesOf } from '../remote/apt.js';
 import { type HostReading, inspectEtcdDataDir, isFolder, readHost } from '../remote/host-facts.js';
-import type { Cluster } from './cluster.js';
+import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
 import { discoverNodes } from './discover.js';
-import { gatherReadiness, HOSTS_AT_ONCE } from './gather-readiness.js';
+import { gatherCustomisations } from './gather-customisations.js';
+import { gatherReadiness } from './gather-readiness.js';
 import type { Step } from './step.js';
 
 /** Everything that the checks and the plan are computed from. It changes nothing. */
@@ -39,9 +40,13 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
   const { hops } = planRoute(basics, wanted);
   if (hops.length === 0) return basics;
 
-  log.waitingFor("the target's binaries, the workloads and the kubelets' settings");
+  log.waitingFor("the target's binaries, the workloads, and the comparison with what kubeadm would write");
   const byNode = new Map(readings.map(({ node, reading }) => [node.name, reading]));
-  return { ...basics, readiness: await gatherReadiness(cluster, basics, byNode, hops) };
+  const [readiness, customisations] = await Promise.all([
+    gatherReadiness(cluster, basics, byNode, hops),
+    gatherCustomisations(cluster, basics, hops),
+  ]);
+  return { ...basics, readiness, customisations };
 }
 
 export async function readNode(cluster: Cluster, info: NodeInfo, configuration: ClusterConfiguration) {

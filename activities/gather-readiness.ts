@@ -4,7 +4,6 @@ import { type ClusterFacts, isControlPlane, type NodeFacts } from '../model/fact
 import { Fault, known, type Observed, observe } from '../model/fault.js';
 import { gatesInUse } from '../model/flags-in-use.js';
 import { type Hop, workLeft } from '../model/hops.js';
-import { kubeadmSettings } from '../model/kubeadm-settings.js';
 import { flagsAt, KUBELET_CONFIG_MAP } from '../model/kubelet.js';
 import type { Readiness, TargetAnswers } from '../model/readiness.js';
 import { COMPONENTS } from '../model/static-pod.js';
@@ -18,9 +17,7 @@ import type { HostReading } from '../remote/host-facts.js';
 import { type ReadinessReading, readReadiness } from '../remote/host-readiness.js';
 import { askTarget, type Setup } from '../remote/target-binaries.js';
 import { readWorkloads } from '../remote/workloads.js';
-import type { Cluster } from './cluster.js';
-
-export const HOSTS_AT_ONCE = 16;
+import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
 
 interface ReadNode {
   node: NodeFacts;
@@ -54,7 +51,7 @@ async function lookAtHosts(
   readings: ReadonlyMap<string, HostReading | undefined>,
   hops: readonly Hop[],
 ): Promise<Pick<Readiness, 'hosts' | 'settings' | 'targets'>> {
-  const { certificatesDir } = kubeadmSettings(facts.configuration);
+  const { certificatesDir } = facts.configuration;
   const hosts: Readiness['hosts'] = {};
   const read = async (node: NodeFacts): Promise<ReadNode[]> => {
     const reading = readings.get(node.name);
@@ -146,7 +143,7 @@ async function lookAtWorkloads(
     (pod) => applies && pod.mirror && COMPONENTS.some((component) => pod.name === `${component}-${pod.node}`),
   );
   // Policies judge an image by its registry, so any tag will do.
-  const healthCheckImage = applies ? `${kubeadmSettings(facts.configuration).imageRepository}/pause:3.10` : undefined;
+  const healthCheckImage = applies ? `${facts.configuration.imageRepository}/pause:3.10` : undefined;
   const pods = [...mirrors, ...evictedPods(facts, hops, workloads)];
   const admission = await observe(() => tryAdmission(api, { pods, samples, healthCheckImage }));
   return { workloads: factsOf(reading), admission };

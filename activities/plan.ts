@@ -3,7 +3,6 @@ import { Fault, observe } from '../model/fault.js';
 import type { Finding } from '../model/finding.js';
 import type { Hop } from '../model/hops.js';
 import { blockersOf, type ClusterPlan, planCluster, undiscoveredPlan } from '../model/plan.js';
-import { gatherCustomisations } from './gather-customisations.js';
 import { gatherFacts } from './gather-facts.js';
 import type { Step } from './step.js';
 
@@ -42,6 +41,5 @@ export async function preflight(step: Step): Promise<Preflight> {
 async function computePlan(step: Step): Promise<ClusterPlan> {
   const { name, target } = step.cluster.spec;
   if (target === undefined) throw new Fault('usage', `${name} has no target.`, 'Set `target`, or pass --to VERSION.');
-  const facts = await gatherFacts(step, target);
-  return planCluster({ ...facts, customisations: await gatherCustomisations(step, facts, target) }, target);
+  return planCluster(await gatherFacts(step, target), target);
 }

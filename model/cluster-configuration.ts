@@ -2,19 +2,38 @@ import { dump, load } from 'js-yaml';
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject, valueAt, withValue } from './edits/tree.js';
 import { Fault } from './fault.js';
-import { cleanPath } from './static-pod.js';
+import { plainFields } from './kubelet.js';
+import { V1BETA4_SINCE } from './releases.js';
+import { type Component, cleanPath } from './static-pod.js';
 import { minorOf, releaseIn, type Version } from './version.js';
 
-// v1beta3 has a map, v1beta4 a list.
-const extraArgs = z.union([z.array(z.object({ name: z.string() })), z.record(z.string(), z.unknown())]).nullish();
-const image = { imageRepository: z.string().nullish(), imageTag: z.coerce.string().nullish() };
+export const KUBEADM_CONFIG_MAP = 'the ConfigMap kube-system/kubeadm-config';
+
+const text = z.coerce
+  .string()
+  .nullish()
+  .transform((value) => value || undefined);
+// v1beta4 has a list, v1beta3 a map.
+const extraArgs = z
+  .union([
+    z.array(z.object({ name: z.string(), value: z.coerce.string().default('') })),
+    z.unknown().transform((map) => Object.entries(plainFields(map)).map(([name, value]) => ({ name, value }))),
+  ])
+  .default([]);
+const component = z.object({ extraArgs }).nullish();
 const disabled = z.boolean().nullish();
 
 const schema = z.object({
   kubernetesVersion: z.string(),
-  imageRepository: z.string().nullish(),
-  etcd: z.object({ local: z.object({ dataDir: z.string().nullish(), extraArgs, ...image }).nullish() }).nullish(),
-  dns: z.object({ ...image, disabled }).nullish(),
+  imageRepository: text,
+  certificatesDir: text,
+  controlPlaneEndpoint: text,
+  featureGates: z.unknown().optional(),
+  apiServer: component,
+  controllerManager: component,
+  scheduler: component,
+  etcd: z.object({ local: z.object({ dataDir: text, imageTag: text, extraArgs }).nullish() }).nullish(),
+  dns: z.object({ imageRepository: text, imageTag: text, disabled }).nullish(),
   proxy: z.object({ disabled }).nullish(),
 });
 
@@ -22,9 +41,13 @@ const schema = z.object({
 export interface ClusterConfiguration {
   text: string;
   version: Version;
+  certificatesDir: string;
+  controlPlaneEndpoint?: string;
+  /** The names of kubeadm's own feature gates. */
+  gates: string[];
+  extraArgs: Record<Component, { name: string; value: string }[]>;
   /** Where kubeadm believes that etcd's data is, on every control plane. */
   etcdDataDir: string;
-  etcdExtraArgs: string[];
   etcdImageTag?: string;
   imageRepository: string;
   dns: { imageRepository?: string; imageTag?: string; disabled: boolean };
@@ -32,30 +55,33 @@ export interface ClusterConfiguration {
 }
 
 export function parseClusterConfiguration(text: string | undefined): ClusterConfiguration {
-  const parsed = schema.safeParse(tryLoad(text ?? ''));
-  const version = releaseIn(parsed.data?.kubernetesVersion);
-  if (!parsed.success || text === undefined || version === undefined) {
+  const { data } = schema.safeParse(tryLoad(text ?? ''));
+  const version = releaseIn(data?.kubernetesVersion);
+  if (data === undefined || text === undefined || version === undefined) {
     throw new Fault(
       'api',
       'The ConfigMap kube-system/kubeadm-config is missing, or holds no valid ClusterConfiguration.',
       'kubeferry upgrades clusters that kubeadm built. Repair it with `kubeadm init phase upload-config kubeadm`.',
     );
   }
-  const { etcd, imageRepository, dns, proxy } = parsed.data;
-  const args = etcd?.local?.extraArgs ?? [];
+  const { etcd, dns } = data;
   return {
     text,
     version,
-    etcdDataDir: cleanPath(etcd?.local?.dataDir || '/var/lib/etcd'),
-    etcdExtraArgs: Array.isArray(args) ? args.map(({ name }) => name) : Object.keys(args),
-    etcdImageTag: etcd?.local?.imageTag || undefined,
-    imageRepository: imageRepository || 'registry.k8s.io',
-    dns: {
-      imageRepository: dns?.imageRepository || undefined,
-      imageTag: dns?.imageTag || undefined,
-      disabled: dns?.disabled === true,
+    certificatesDir: cleanPath(data.certificatesDir ?? '/etc/kubernetes/pki'),
+    controlPlaneEndpoint: data.controlPlaneEndpoint,
+    gates: Object.keys(plainFields(data.featureGates)),
+    extraArgs: {
+      etcd: etcd?.local?.extraArgs ?? [],
+      'kube-apiserver': data.apiServer?.extraArgs ?? [],
+      'kube-controller-manager': data.controllerManager?.extraArgs ?? [],
+      'kube-scheduler': data.scheduler?.extraArgs ?? [],
     },
-    proxyDisabled: proxy?.disabled === true,
+    etcdDataDir: cleanPath(etcd?.local?.dataDir ?? '/var/lib/etcd'),
+    etcdImageTag: etcd?.local?.imageTag,
+    imageRepository: data.imageRepository ?? 'registry.k8s.io',
+    dns: { imageRepository: dns?.imageRepository, imageTag: dns?.imageTag, disabled: dns?.disabled === true },
+    proxyDisabled: data.proxy?.disabled === true,
   };
 }
 
@@ -67,7 +93,6 @@ function tryLoad(text: string): unknown {
   }
 }
 
-const V1BETA4_SINCE = 31;
 const SECTIONS = ['apiServer', 'controllerManager', 'scheduler', 'etcd.local'];
 const ONLY_IN_V1BETA3 = ['apiServer.timeoutForControlPlane'];
 const ONLY_IN_V1BETA4 = [

@@ -1,4 +1,4 @@
-import type { AddonStates } from './addons.js';
+import type { AddonEdit, AddonStates } from './addons.js';
 import type { Conflict, Drift } from './edits/drift.js';
 import type { ClusterFacts, NodeFacts } from './facts.js';
 import { known, type Observed } from './fault.js';
@@ -14,18 +14,15 @@ export interface NodeDrift {
 
 export interface Customisations {
   addons: AddonStates;
+  /** Of the add-ons' objects that kubeadm rewrites and cannot patch. */
+  addonEdits: AddonEdit[];
   /** By name, for the nodes on which kubeadm is to run. The first control plane among them has CoreDNS's too. */
   nodes: Map<string, Observed<NodeDrift>>;
 }
 
-export interface CustomisedFacts extends ClusterFacts {
-  /** Undefined where there is nothing to upgrade. */
-  customisations?: Customisations;
-}
-
 /** Judges each document that was compared. CoreDNS belongs to no node. */
 export function eachDrift(
-  { nodes, customisations }: CustomisedFacts,
+  { nodes, customisations }: ClusterFacts,
   judge: (where: NodeFacts[], drift: Drift, all: NodeDrift) => Verdict[],
 ): Verdict[] {
   return nodes.flatMap((node) => {

@@ -1,8 +1,7 @@
 import type { ClusterFacts } from './facts.js';
 import { known } from './fault.js';
 import type { Hop } from './hops.js';
-import { kubeadmSettings } from './kubeadm-settings.js';
-import { defaultEtcd } from './releases.js';
+import { shippedBy } from './releases.js';
 import { imageVersion, isOlder, releaseIn, sortVersions, type Version } from './version.js';
 
 /** The oldest member's version before and after the hop to the Kubernetes version `hop`. */
@@ -18,10 +17,10 @@ export function etcdPath({ nodes, configuration, readiness }: ClusterFacts, hops
     return running ? [{ running, tag: tag ?? running }] : [];
   });
   const oldest = (): Version | undefined => sortVersions(members.map(({ running }) => running))[0];
-  const pinned = releaseIn(kubeadmSettings(configuration).etcdTag);
+  const pinned = releaseIn(configuration.etcdImageTag);
   return hops.flatMap(({ to: hop }) => {
     const from = oldest();
-    const wanted = pinned ?? known(readiness?.targets)?.[hop]?.etcd ?? defaultEtcd(hop);
+    const wanted = pinned ?? known(readiness?.targets)?.[hop]?.etcd ?? shippedBy(hop, 'etcd');
     if (from === undefined || wanted === undefined) return [];
     // kubeadm never takes etcd back.
     for (const member of members)

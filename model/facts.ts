@@ -1,4 +1,5 @@
 import type { ClusterConfiguration } from './cluster-configuration.js';
+import type { Customisations } from './customisations.js';
 import type { Observed } from './fault.js';
 import type { ClusterSpec } from './fleet/spec.js';
 import type { Readiness } from './readiness.js';
@@ -131,8 +132,9 @@ export interface ClusterFacts {
   configuration: ClusterConfiguration;
   addons: Addons;
   nodes: NodeFacts[];
-  /** Gathered only when there is something to upgrade. */
+  /** These two are gathered only when there is something to upgrade. */
   readiness?: Readiness;
+  customisations?: Customisations;
   /** The lock token of the run that gathered these facts. */
   ownToken?: string;
 }

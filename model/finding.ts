@@ -40,6 +40,7 @@ export interface Check {
   name: string;
   /** One sentence for the docs. */
   summary: string;
+  /** Such a check cannot be ignored. */
   guardsData?: boolean;
   run(facts: ClusterFacts, route: Route & { wanted: string }): Verdict[];
   /** One sentence on what `--fix` does, where the check has a fix. */

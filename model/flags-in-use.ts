@@ -1,6 +1,6 @@
+import { KUBEADM_CONFIG_MAP } from './cluster-configuration.js';
 import { type ClusterFacts, type HostFacts, isControlPlane, type NodeFacts } from './facts.js';
 import { known } from './fault.js';
-import { KUBEADM_CONFIG_MAP, kubeadmSettings } from './kubeadm-settings.js';
 import { isFalse, type KubeletConfig } from './kubelet.js';
 import type { Readiness } from './readiness.js';
 import type { Program } from './releases.js';
@@ -17,7 +17,7 @@ export interface Setting {
 
 /** The control plane's flags, from the manifests that run now and from the ConfigMap that the next are made of. */
 export function controlPlaneFlags({ nodes, configuration }: ClusterFacts): Setting[] {
-  const { extraArgs } = kubeadmSettings(configuration);
+  const { extraArgs } = configuration;
   return COMPONENTS.flatMap((program) => [
     ...extraArgs[program].map((flag) => ({ ...flag, program, source: KUBEADM_CONFIG_MAP, nodes: [] })),
     ...nodes.filter(isControlPlane).flatMap((node) =>

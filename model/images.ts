@@ -89,3 +89,12 @@ export function pullTrouble(answer: string): PullTrouble {
     }
   );
 }
+
+/** What a run pulls. */
+export interface Images {
+  controlPlane: string[];
+  /** A worker node gets the new kube-proxy, CoreDNS and kubeadm's health check before its own turn comes. */
+  everyNode: string[];
+  /** Where the lists have CoreDNS, if the fix `coredns-image-path` is to point kubeadm there. */
+  coreDnsRepository?: string;
+}

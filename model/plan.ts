@@ -1,5 +1,4 @@
 import { CHECKS } from './checks/index.js';
-import type { CustomisedFacts } from './customisations.js';
 import { type ClusterFacts, type NodeRef, refOf } from './facts.js';
 import type { FaultInfo } from './fault.js';
 import type { Check, Finding } from './finding.js';
@@ -35,7 +34,7 @@ export interface Plan {
   clusters: ClusterPlan[];
 }
 
-export function planCluster(facts: CustomisedFacts, wanted: string, now = new Date()): ClusterPlan {
+export function planCluster(facts: ClusterFacts, wanted: string, now = new Date()): ClusterPlan {
   const route = planRoute(facts, wanted);
   const names = (nodes: NodeRef[]): string[] => nodes.map((node) => node.name);
   return {
@@ -111,4 +110,13 @@ export function wasIgnored({ findings }: ClusterPlan, check: string, node?: stri
     ({ check: name, ignored, nodes }) =>
       name === check && ignored && (node === undefined ? nodes.length === 0 : nodes.includes(node)),
   );
+}
+
+/** kubeadm repeats some of the checks, and would stop at what the operator has chosen to ignore. */
+export function preflightWaivers(plan: ClusterPlan, node: string, foreignCoreDns: boolean): string[] {
+  return [
+    foreignCoreDns ? ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration'] : [],
+    wasIgnored(plan, 'kernel', node) || wasIgnored(plan, 'cgroups', node) ? 'SystemVerification' : [],
+    wasIgnored(plan, 'health-check-job') ? 'CreateJob' : [],
+  ].flat();
 }

@@ -9,6 +9,8 @@ import { minorOf, type Version } from './version.js';
 export interface Release {
   /** The etcd that kubeadm installs, by the first patch of this minor that has it. */
   etcd: Record<number, Version>;
+  /** The same for CoreDNS. This kubeadm cannot migrate the Corefile of a newer one. */
+  coreDns: Record<number, Version>;
   /** The oldest etcd that starts from this kubeadm's manifest. */
   oldestEtcd?: Version;
   removedFlags?: Partial<Record<Program, string[]>>;
@@ -43,6 +45,7 @@ const FLOW_CONTROL = ['FlowSchema', 'PriorityLevelConfiguration'];
 export const RELEASES: Readonly<Record<number, Release>> = {
   29: {
     etcd: { 0: '3.5.10', 3: '3.5.12', 9: '3.5.15', 11: '3.5.16' },
+    coreDns: { 0: '1.11.1' },
     removedGates: names(`CSIMigrationvSphere CronJobTimeZone DownwardAPIHugePages GRPCContainerProbe
       JobMutableNodeSchedulingDirectives JobTrackingWithFinalizers KubeletCredentialProviders
       LegacyServiceAccountTokenNoAutoGeneration MultiCIDRRangeAllocator OpenAPIV3 ProbeTerminationGracePeriod
@@ -52,6 +55,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   30: {
     etcd: { 0: '3.5.12', 5: '3.5.15' },
+    coreDns: { 0: '1.11.1', 5: '1.11.3' },
     removedFlags: { kubelet: ['azure-container-registry-config'] },
     removedGates: names(`APISelfSubjectReview CSIMigrationAzureFile ExpandedDNSConfig
       ExperimentalHostUserNamespaceDefaulting IPTablesOwnershipCleanup KubeletPodResources
@@ -62,6 +66,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   31: {
     etcd: { 0: '3.5.15', 14: '3.5.24' },
+    coreDns: { 0: '1.11.1', 1: '1.11.3' },
     oldestEtcd: '3.5.11',
     removedFlags: {
       kubelet: ['keep-terminated-pod-volumes', 'iptables-masquerade-bit', 'iptables-drop-bit'],
@@ -79,6 +84,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   32: {
     etcd: { 0: '3.5.16', 10: '3.5.24' },
+    coreDns: { 0: '1.11.3' },
     removedGates: names(`CloudDualStackNodeIPs DRAControlPlaneController HPAContainerMetrics KMSv2 KMSv2KDF
       LegacyServiceAccountTokenCleanUp MinDomainsInPodTopologySpread NewVolumeManagerReconstruction
       NodeOutOfServiceVolumeDetach PodHostIPs ServerSideApply ServerSideFieldValidation StableLoadBalancerNodeSet
@@ -90,6 +96,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   33: {
     etcd: { 0: '3.5.21', 6: '3.5.24' },
+    coreDns: { 0: '1.12.0' },
     removedFlags: { 'kube-apiserver': ['cloud-provider', 'cloud-config'] },
     removedGates: names(`APIListChunking AdmissionWebhookMatchConditions AggregatedDiscoveryEndpoint AppArmor
       AppArmorFields CPUManager DisableCloudProviders DisableKubeletCloudCredentialProviders EfficientWatchResumption
@@ -101,6 +108,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   34: {
     etcd: { 0: '3.6.4', 2: '3.6.5' },
+    coreDns: { 0: '1.12.1' },
     removedFlags: { kubelet: ['cloud-config', 'register-schedulable'] },
     removedGates: ['DevicePluginCDIDevices', 'ElasticIndexedJob', 'PodDisruptionConditions'],
     removedApis: {
@@ -111,6 +119,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   35: {
     etcd: { 0: '3.6.6' },
+    coreDns: { 0: '1.13.1' },
     removedFlags: { kubelet: ['pod-infra-container-image'] },
     strippedFlags: ['pod-infra-container-image'],
     removedGates: names(`AllowServiceLBStatusOnNonLB ComponentSLIs LoadBalancerIPMode SizeMemoryBackedVolumes
@@ -127,6 +136,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   36: {
     etcd: { 0: '3.6.8' },
+    coreDns: { 0: '1.14.2' },
     oldestEtcd: '3.6.0',
     removedGates: names(`CSIMigrationPortworx HonorPVReclaimPolicy InTreePluginPortworxUnregister
       WatchFromStorageWithoutResourceVersion`),
@@ -135,6 +145,7 @@ export const RELEASES: Readonly<Record<number, Release>> = {
   },
   37: {
     etcd: { 0: '3.7.0' },
+    coreDns: { 0: '1.14.6' },
     removedFlags: {
       kubelet: names(`application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace
         enable-load-reader event-storage-age-limit event-storage-event-limit global-housekeeping-interval
@@ -156,6 +167,15 @@ export const RELEASES: Readonly<Record<number, Release>> = {
 
 export const OLDEST_KNOWN_MINOR = Math.min(...Object.keys(RELEASES).map(Number));
 export const NEWEST_KNOWN_MINOR = Math.max(...Object.keys(RELEASES).map(Number));
+
+/** The minor from which kubeadm writes its configuration as v1beta4. */
+export const V1BETA4_SINCE = 31;
+
+/** The minor from which kubeadm can patch the CoreDNS Deployment. */
+export const COREDNS_PATCHES_SINCE = 31;
+
+/** The minor from which kubeadm can be told to skip an add-on, and no longer skips one for a missing ConfigMap. */
+export const SKIP_PHASES_SINCE = 32;
 
 /** The minor from which the kubelet refuses cgroup v1 unless it is told not to. */
 export const CGROUP_V1_REFUSED = 35;
@@ -228,7 +248,8 @@ export function patchOf(version: Version): number {
   return Number(version.split('.')[2]);
 }
 
-export function defaultEtcd(version: Version): Version | undefined {
-  const byPatch = Object.entries(RELEASES[minorOf(version)]?.etcd ?? {});
+/** What a release of kubeadm installs, unless the cluster pins another. */
+export function shippedBy(version: Version, program: 'etcd' | 'coreDns'): Version | undefined {
+  const byPatch = Object.entries(RELEASES[minorOf(version)]?.[program] ?? {});
   return byPatch.findLast(([patch]) => Number(patch) <= patchOf(version))?.[1];
 }

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type ClusterConfiguration, configurationAt, kubeadmApiAt, settingOf } from '../model/cluster-configuration.js';
+import { type ClusterConfiguration, configurationAt, kubeadmApiAt } from '../model/cluster-configuration.js';
 import { type Documents, nameOf, parseDocument, type Rendering, TARGETS } from '../model/edits/drift.js';
 import { valueAt } from '../model/edits/tree.js';
 import { isControlPlane, type NodeRef } from '../model/facts.js';
@@ -74,7 +74,7 @@ export class KubeadmFiles {
       const remedy = "Check kubeadm's ConfigMaps, the patches, and that the package source has that kubeadm.";
       throw Fault.from({ ...error.info, remedy });
     });
-    const certificatesDir = settingOf(declared.configuration.text, 'certificatesDir') || '/etc/kubernetes/pki';
+    const { certificatesDir } = declared.configuration;
     return releases.map((kubeadm) => ({
       kubeadm,
       declared: this.documentsIn(records, `declared-${kubeadm}`, certificatesDir),

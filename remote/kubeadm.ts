@@ -1,7 +1,7 @@
-import { SKIP_PHASES_SINCE } from '../model/addons.js';
 import { type ClusterConfiguration, configurationAt } from '../model/cluster-configuration.js';
 import type { PatchFile } from '../model/edits/patches.js';
 import type { Addons } from '../model/facts.js';
+import { SKIP_PHASES_SINCE } from '../model/releases.js';
 import { minorOf, type Version } from '../model/version.js';
 import type { Host } from './host.js';
 import { script } from './script.js';
@@ -13,8 +13,8 @@ export interface KubeadmUpgrade {
   patches?: string;
   /** The patches that carry the hand edits over, and the record of those edits that is left on the node. */
   kept?: { patches: PatchFile[]; record: string };
-  /** CoreDNS is not one that kubeadm knows, and its preflight must not stop at that. */
-  foreignCoreDns?: boolean;
+  /** The checks of kubeadm's own preflight that must not stop it. */
+  waived?: string[];
   /** For a control plane only. */
   controlPlane?: { addons: Addons; etcdDataDir: string; configuredEtcdDataDir: string };
 }
@@ -26,7 +26,7 @@ export async function imagesFor(host: Host, configuration: ClusterConfiguration,
 }
 
 export function upgradeScript(upgrade: KubeadmUpgrade): string {
-  const { version, command, patches, kept, foreignCoreDns, controlPlane } = upgrade;
+  const { version, command, patches, kept, waived = [], controlPlane } = upgrade;
   const moved = controlPlane !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
   const volume = { name: 'etcd-data', hostPath: { path: controlPlane?.etcdDataDir, type: 'DirectoryOrCreate' } };
   return script('kubeadm-upgrade', {
@@ -34,7 +34,7 @@ export function upgradeScript(upgrade: KubeadmUpgrade): string {
     ARGUMENTS: [
       ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
       ...skipped(version, controlPlane?.addons),
-      ...(foreignCoreDns ? ['--ignore-preflight-errors=CoreDNSUnsupportedPlugins,CoreDNSMigration'] : []),
+      ...(waived.length > 0 ? [`--ignore-preflight-errors=${waived.join(',')}`] : []),
     ],
     CONTROL_PLANE: controlPlane !== undefined,
     USER_PATCHES: patches,

@@ -1,4 +1,5 @@
 import { CoordinationV1Api, CoreV1Api, PatchStrategy, setHeaderOptions, type V1Node } from '@kubernetes/client-node';
+import { OWN_MANAGER } from '../model/addons.js';
 import type { KubernetesObject } from '../model/backup.js';
 import { type ClusterConfiguration, parseClusterConfiguration } from '../model/cluster-configuration.js';
 import type { Addons, NodeInfo } from '../model/facts.js';
@@ -13,6 +14,8 @@ const MERGE = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
 
 export const KUBE_PROXY = '/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy';
 export const CORE_DNS = '/apis/apps/v1/namespaces/kube-system/deployments/coredns';
+export const DNS_SERVICE = '/api/v1/namespaces/kube-system/services/kube-dns';
+export const DNS_ROLE = '/apis/rbac.authorization.k8s.io/v1/clusterroles/system:coredns';
 
 export function configMapPath(name: string): string {
   return `/api/v1/namespaces/kube-system/configmaps/${name}`;
@@ -61,7 +64,8 @@ export class Kubernetes {
       const { status: _status, ...object } = change(live);
       const { resourceVersion, uid } = live?.metadata ?? {};
       const body = { ...object, metadata: { ...object.metadata, resourceVersion, uid, managedFields: undefined } };
-      return live ? server.json('PUT', path, body) : server.json('POST', path.replace(/\/[^/]+$/, ''), body);
+      const [method, target] = live ? ['PUT', path] : ['POST', path.replace(/\/[^/]+$/, '')];
+      return server.json(method, `${target}?fieldManager=${OWN_MANAGER}`, body);
     });
   }
 

@@ -1,12 +1,13 @@
 import type { Check } from '../model/finding.js';
+import { unwaivable } from '../model/waivers.js';
 
 const BLOCK = /(<!-- generated: checks -->\n)[\s\S]*?(<!-- end -->)/;
 
 /** A page with the table of checks between its markers brought up to date. */
 export function withCheckTable(page: string, checks: readonly Check[]): string {
   const rows = checks.map(
-    ({ name, summary, guardsData }) =>
-      `| \`${name}\` | ${summary.replaceAll('|', '\\|')} | ${guardsData ? 'no' : 'yes'} |\n`,
+    (check) =>
+      `| \`${check.name}\` | ${check.summary.replaceAll('|', '\\|')} | ${unwaivable(check) ? 'no' : 'yes'} |\n`,
   );
   const table = `\n| Check | What must hold | Can be ignored |\n| --- | --- | --- |\n${rows.join('')}\n`;
   return page.replace(BLOCK, (_block, start: string, end: string) => start + table + end);

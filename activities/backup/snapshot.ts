@@ -4,7 +4,14 @@ import { Fault, known } from '../../model/fault.js';
 import { formatBytes } from '../../model/text.js';
 import { sortVersions } from '../../model/version.js';
 import { etcdDataPath, readHost } from '../../remote/host-facts.js';
-import { CORE_DNS, configMapPath, KUBE_PROXY, type Kubernetes } from '../../remote/kubernetes.js';
+import {
+  CORE_DNS,
+  configMapPath,
+  DNS_ROLE,
+  DNS_SERVICE,
+  KUBE_PROXY,
+  type Kubernetes,
+} from '../../remote/kubernetes.js';
 import { checkedSnapshot } from '../../remote/store/snapshot-check.js';
 import type { Cluster } from '../cluster.js';
 import { waitForControlPlanes } from '../health.js';
@@ -14,12 +21,7 @@ import type { Step } from '../step.js';
 export const KUBEADM_OBJECTS = {
   configuration: [configMapPath('kubeadm-config'), configMapPath('kubelet-config')],
   kubeProxy: [configMapPath('kube-proxy'), KUBE_PROXY],
-  coreDns: [
-    configMapPath('coredns'),
-    '/apis/rbac.authorization.k8s.io/v1/clusterroles/system:coredns',
-    '/api/v1/namespaces/kube-system/services/kube-dns',
-    CORE_DNS,
-  ],
+  coreDns: [configMapPath('coredns'), DNS_ROLE, DNS_SERVICE, CORE_DNS],
 };
 
 /** Streams a snapshot from etcd's leader into the store, checking its checksum on the way. */

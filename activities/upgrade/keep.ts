@@ -5,7 +5,7 @@ import { type Conflict, type Drift, findConflicts, guardedEdits, nameOf } from '
 import { type Kept, lostEdits, patchesFor } from '../../model/edits/patches.js';
 import { type Addons, isControlPlane, type NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
-import { type ClusterPlan, wasIgnored } from '../../model/plan.js';
+import { type ClusterPlan, preflightWaivers, wasIgnored } from '../../model/plan.js';
 import type { Version } from '../../model/version.js';
 import type { KubeadmUpgrade } from '../../remote/kubeadm.js';
 import { KubeadmFiles } from '../../remote/kubeadm-files.js';
@@ -18,7 +18,7 @@ interface KeptRecord {
   removed: (keyof Addons)[];
 }
 
-interface Keeping extends Pick<KubeadmUpgrade, 'patches' | 'kept' | 'foreignCoreDns'> {
+interface Keeping extends Pick<KubeadmUpgrade, 'patches' | 'kept' | 'waived'> {
   /** Those that kubeadm is to upgrade. */
   addons: Addons;
   configuration: ClusterConfiguration;
@@ -53,12 +53,14 @@ export async function keepCustomisations(step: Step, node: NodeRef, hop: Version
 
   const removed = (['kubeProxy', 'coreDns'] as const).filter((name) => controlPlane && !objects.addons[name].image);
   const record: KeptRecord = { kept, removed };
+  const foreignCoreDns =
+    controlPlane && objects.coreDns !== undefined && (coreDnsWaived || addons.coreDns === undefined);
   return {
     addons,
     configuration: objects.configuration,
     patches: files.patches,
     kept: { patches: patchesFor(kept, next[0]?.declared ?? {}), record: JSON.stringify(record) },
-    foreignCoreDns: controlPlane && objects.coreDns !== undefined && (coreDnsWaived || addons.coreDns === undefined),
+    waived: preflightWaivers(plan, node.name, foreignCoreDns),
   };
 }
 

@@ -6,6 +6,7 @@ import { waitForKubelet, waitForStaticPods } from '../health.js';
 import { installPackages } from '../packages.js';
 import type { Step } from '../step.js';
 import { keepCustomisations, verifyCustomisations } from './keep.js';
+import { pullAgain } from './prepull.js';
 
 interface NodeInHop {
   node: NodeRef;
@@ -13,6 +14,7 @@ interface NodeInHop {
 }
 
 export async function installKubeadm(step: Step, { node, hop }: NodeInHop): Promise<void> {
+  await pullAgain(step, node);
   await step.records.record({ kind: 'node', hop, node });
   if (isControlPlane(node)) await step.runJob(node, 'Keeping the old kubeadm', () => script('kubeadm-keep'), 'keep');
   await installPackages(step, node, { kubeadm: hop }, minorOf(hop));
@@ -21,8 +23,8 @@ export async function installKubeadm(step: Step, { node, hop }: NodeInHop): Prom
 /** `kubeadm upgrade node` on a worker node. The running kubelet does not notice until it restarts. */
 export async function upgradeKubeletConfig(step: Step, { node, hop }: NodeInHop): Promise<void> {
   await step.runJob(node, 'kubeadm upgrade node', async () => {
-    const { patches, kept } = await keepCustomisations(step, node, hop);
-    return upgradeScript({ version: hop, command: 'node', patches, kept });
+    const { patches, kept, waived } = await keepCustomisations(step, node, hop);
+    return upgradeScript({ version: hop, command: 'node', patches, kept, waived });
   });
   await verifyCustomisations(step, node);
 }

@@ -2,21 +2,20 @@ import { managedAddons } from '../../model/addons.js';
 import { isControlPlane, type NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
 import type { Finding } from '../../model/finding.js';
-import { imageName, otherCoreDnsRepository, type PullTrouble, pullTrouble, repositoryOf } from '../../model/images.js';
+import {
+  type Images,
+  imageName,
+  otherCoreDnsRepository,
+  type PullTrouble,
+  pullTrouble,
+  repositoryOf,
+} from '../../model/images.js';
 import { wasIgnored } from '../../model/plan.js';
 import type { Version } from '../../model/version.js';
 import { ContainerRuntime, RuntimeRefusal } from '../../remote/cri.js';
 import { imagesFor } from '../../remote/kubeadm.js';
 import { readClusterObjects } from '../drift.js';
 import type { Step } from '../step.js';
-
-export interface Images {
-  controlPlane: string[];
-  /** A worker node gets the new kube-proxy, CoreDNS and kubeadm's health check before its own turn comes. */
-  everyNode: string[];
-  /** Where the lists have CoreDNS, if the fix `coredns-image-path` is to point kubeadm there. */
-  coreDnsRepository?: string;
-}
 
 interface Miss extends PullTrouble {
   image: string;
@@ -38,11 +37,13 @@ export async function listImages(step: Step, { versions }: { versions: Version[]
   const named = (...names: string[]): string[] => [...images].filter((image) => names.some((name) => is(image, name)));
   const fixing = plan.findings.some(({ check, fixing }) => check === 'coredns-image-path' && fixing);
   const moved = fixing ? await onlyAtOtherPath(step, node, named('coredns')) : undefined;
-  return {
+  const found = {
     controlPlane: named('etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'),
     everyNode: [...named('pause', 'kube-proxy'), ...(moved ?? named('coredns'))],
     coreDnsRepository: moved?.[0] && repositoryOf(moved[0]),
   };
+  await step.records.save('images', found);
+  return found;
 }
 
 function is(image: string, name: string): boolean {
@@ -95,6 +96,11 @@ export function prepull(
     const check = fixable ? 'coredns-image-path' : 'images';
     return { check, severity: 'blocker', blocking: true, ignored: false, fixable, nodes: [node.name], message, remedy };
   });
+}
+
+/** A kubelet collects images that no pod uses, and a node's turn may come hours after its staging. */
+export async function pullAgain(step: Step, node: NodeRef): Promise<void> {
+  await prepull(step, { node, images: await step.records.load('images'), disrupted: true });
 }
 
 /** Returns the first image that is refused for good. A fault that may pass is thrown, and so tried again. */

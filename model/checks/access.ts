@@ -5,7 +5,6 @@ export const access: Check = {
   name: 'access',
   summary:
     'Every node answers over SSH with a known host key, grants sudo, and is the machine that its Node describes.',
-  guardsData: true,
   run({ nodes, spec }) {
     const verdicts = nodes.flatMap((node) => {
       if (!node.host.ok) return [blocker([node], node.host.fault.message, node.host.fault.remedy)];

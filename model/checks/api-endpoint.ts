@@ -1,7 +1,6 @@
 import { isControlPlane } from '../facts.js';
 import { known } from '../fault.js';
 import { blocker, type Check, warning } from '../finding.js';
-import { kubeadmSettings } from '../kubeadm-settings.js';
 import { beforeUpgrade, eachNode } from './with-readiness.js';
 
 export const apiEndpoint: Check = {
@@ -10,7 +9,7 @@ export const apiEndpoint: Check = {
   run: beforeUpgrade((upgrade) => {
     const controlPlanes = upgrade.facts.nodes.filter(isControlPlane);
     if (controlPlanes.length < 2) return [];
-    const endpoint = kubeadmSettings(upgrade.facts.configuration).controlPlaneEndpoint;
+    const endpoint = upgrade.facts.configuration.controlPlaneEndpoint;
     const address = endpoint?.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
     return eachNode(upgrade, controlPlanes, (node, { staticPodFiles }) => {
       const circular = staticPodFiles.find(({ virtualIp }) => virtualIp && virtualIp.address === virtualIp.apiAddress);

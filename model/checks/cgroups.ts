@@ -28,8 +28,8 @@ function judgeVersion(
     return [blocker([node], message, `${move}, or set failCgroupV1: false in ${KUBELET_CONFIG_MAP}.`)];
   }
   if (!byDefault) return [];
-  const message = `The host uses cgroup v1. The kubelet is told to accept that, but from 1.${CGROUP_V1_REFUSED} kubeadm's own preflight may stop at it.`;
-  return [warning([node], message, `${move}.`)];
+  const message = `The host uses cgroup v1. The kubelet is told to accept that, but from 1.${CGROUP_V1_REFUSED} kubeadm's own preflight stops at it.`;
+  return [blocker([node], message, `${move}, or pass --ignore cgroups, which takes kubeadm past it too.`)];
 }
 
 function judgeDriver(node: NodeFacts, { cgroupVersion, kubelet, runtime }: HostReadiness): Verdict[] {

@@ -5,7 +5,6 @@ import { describeLock } from '../lock.js';
 export const clusterLock: Check = {
   name: 'cluster-lock',
   summary: 'No other run holds the cluster.',
-  guardsData: true,
   run: ({ nodes, spec, ownToken }) =>
     nodes.flatMap((node) => {
       const owner = known(node.host)?.lock;

@@ -36,7 +36,7 @@ export const etcdDataDir: Check = {
           'etcd keeps its write-ahead log apart (--wal-dir), which a restore by kubeferry would not replace.';
         return [blocker([node], message, 'Move the log into the data directory, or upgrade by other means.')];
       }
-      if (configuration.etcdExtraArgs.includes('data-dir')) {
+      if (configuration.extraArgs.etcd.some(({ name }) => name === 'data-dir')) {
         const message =
           "kubeadm-config sets etcd's data directory through extraArgs, which kubeadm's backup does not follow.";
         return [blocker([node], message, 'Set etcd.local.dataDir in that ConfigMap instead.')];

@@ -1,7 +1,7 @@
+import { KUBEADM_CONFIG_MAP } from '../cluster-configuration.js';
 import { isControlPlane } from '../facts.js';
 import { known } from '../fault.js';
 import { blocker, type Check, warning } from '../finding.js';
-import { KUBEADM_CONFIG_MAP, kubeadmSettings } from '../kubeadm-settings.js';
 import { formatBytes } from '../text.js';
 import { eachHost } from './each-host.js';
 import { beforeUpgrade } from './with-readiness.js';
@@ -20,9 +20,7 @@ export const etcdQuota: Check = {
   summary: "etcd's database is well below its quota, both as it runs and as kubeadm is configured.",
   guardsData: true,
   run: beforeUpgrade(({ facts }) => {
-    const configured = quotaOf(
-      kubeadmSettings(facts.configuration).extraArgs.etcd.findLast(({ name }) => name === FLAG)?.value,
-    );
+    const configured = quotaOf(facts.configuration.extraArgs.etcd.findLast(({ name }) => name === FLAG)?.value);
     return eachHost(facts.nodes.filter(isControlPlane), (node, { manifests }) => {
       const size = known(node.etcd)?.databaseBytes ?? 0;
       const quota = quotaOf(manifests.etcd?.flags[FLAG]);

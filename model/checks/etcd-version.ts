@@ -1,7 +1,7 @@
+import { KUBEADM_CONFIG_MAP } from '../cluster-configuration.js';
 import { type EtcdStep, etcdPath } from '../etcd-path.js';
 import { isControlPlane } from '../facts.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
-import { KUBEADM_CONFIG_MAP, kubeadmSettings } from '../kubeadm-settings.js';
 import { ETCD_RELEASES, releasesUpTo } from '../releases.js';
 import { isOlder, minorOf, releaseIn } from '../version.js';
 import { eachHost } from './each-host.js';
@@ -14,7 +14,7 @@ export const etcdVersion: Check = {
   summary:
     'Before etcd changes its minor, every member has the patch that etcd demands, and a pinned etcd suits kubeadm.',
   run: beforeUpgrade(({ facts, hops }) => {
-    const pinned = releaseIn(kubeadmSettings(facts.configuration).etcdTag);
+    const pinned = releaseIn(facts.configuration.etcdImageTag);
     const tooOld = hops.flatMap(({ to }) => {
       const oldest = releasesUpTo(to).findLast((release) => release.oldestEtcd)?.oldestEtcd;
       if (pinned === undefined || oldest === undefined || !isOlder(pinned, oldest)) return [];

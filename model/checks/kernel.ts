@@ -15,7 +15,7 @@ export const kernel: Check = {
           blocker(
             [node],
             `The kernel is ${host.kernel}, and kubeadm ${version} stops at any before ${rule.oldest}.`,
-            remedy,
+            `${remedy} If it has the backports, pass --ignore kernel, which takes kubeadm past it too.`,
           ),
         ];
       }

@@ -9,7 +9,6 @@ const BY_OTHER_MEANS = 'Upgrade this cluster by other means.';
 export const supportedSetup: Check = {
   name: 'supported-setup',
   summary: 'The nodes run Linux, systemd and containerd, with Kubernetes from apt and etcd on the control planes.',
-  guardsData: true,
   run: ({ nodes, spec }) =>
     eachHost(nodes, (node, host) => {
       const verdicts = [...judgeHost(node, host), ...(isControlPlane(node) ? judgeControlPlane(node, host) : [])];

@@ -5,7 +5,6 @@ import { isOlder, isRelease, minorOf, sortVersions, type Version } from '../vers
 export const versionPath: Check = {
   name: 'version-path',
   summary: 'The target is no downgrade for any component.',
-  guardsData: true,
   run({ nodes }, { current, target, wanted, hops }) {
     if (current === undefined) {
       return [unknown([], 'No API server told its version.', 'Clear the `api-health` finding first.')];

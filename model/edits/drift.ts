@@ -1,5 +1,6 @@
 import { load, YAML11_SCHEMA } from 'js-yaml';
 import { Fault } from '../fault.js';
+import { COREDNS_PATCHES_SINCE } from '../releases.js';
 import { COMPONENTS, type Component } from '../static-pod.js';
 import { imageVersion, minorOf, type Version } from '../version.js';
 import { conflicts, differences, type Edit, same } from './compare.js';
@@ -35,9 +36,6 @@ export interface Conflict {
   edit: Edit;
   version: Version;
 }
-
-/** The first minor in which kubeadm can patch the CoreDNS Deployment. */
-export const COREDNS_PATCHES_SINCE = 31;
 
 /** What the API server fills into a Deployment. */
 const SERVER_DEFAULTS: Record<string, Json> = {

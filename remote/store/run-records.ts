@@ -1,6 +1,7 @@
 import type { NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
 import type { ClusterSpec } from '../../model/fleet/spec.js';
+import type { Images } from '../../model/images.js';
 import type { JournalEntry, JournalFact } from '../../model/journal.js';
 import type { ClusterPlan } from '../../model/plan.js';
 import type { Progress, StepRecord } from '../../model/progress.js';
@@ -13,6 +14,7 @@ interface Documents {
   /** The hosts that the run locks, where a rollback starts from when there is no API server to ask. */
   locked: { controlPlanes: NodeRef[] };
   plan: ClusterPlan;
+  images: Images;
   'rollback-plan': RollbackPlan;
   /** Written by a rollback that took the whole cluster back. */
   'rolled-back': { by: string };

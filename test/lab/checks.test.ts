@@ -132,7 +132,7 @@ scenario('checks', { workers: 1 }, (scene) => {
       /^blocker feature-gates \[w1\] .*config\.yaml.*CustomResourceFieldSelectors=false.*1\.32\.3 locks to true/,
       /^blocker feature-gates .*AppArmor=true, which kube-scheduler 1\.33\.4/,
       /^blocker feature-gates .*which kube-proxy 1\.33\.4/,
-      /^blocker kubeadm-config .*1\.33\.4.*EtcdLearnerMode/,
+      /^warning kubeadm-config .*1\.33\.4.*EtcdLearnerMode/,
       /^blocker removed-apis .*coordination\.k8s\.io\/v1alpha1 in --runtime-config/,
       /^warning kubelet-service \[w1\] .*differ.*--register-schedulable/,
     );

@@ -5,7 +5,7 @@ import { Operator, until } from './operator.js';
 /**
  * Tests that follow one another on one lab cluster, with one operator. Once one fails, the rest are skipped.
  * With KUBEFERRY_LAB_KEEP set, the cluster and the operator's folder stay for a look, and KUBEFERRY_LAB_REUSE names
- * such a cluster to run on again.
+ * such a cluster to run on again, which then stays up.
  */
 export function scenario(name, shape, define) {
   describe.skipIf(labUnavailable())(name, () => {
@@ -31,7 +31,8 @@ export function scenario(name, shape, define) {
     afterAll(async () => {
       scene.cleanUp?.();
       await scene.operator?.leave();
-      if (!(broken && process.env.KUBEFERRY_LAB_KEEP)) await down(scene.name);
+      const stays = process.env.KUBEFERRY_LAB_REUSE || (broken && process.env.KUBEFERRY_LAB_KEEP);
+      if (!stays) await down(scene.name);
     });
     define(scene);
   });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dump, load } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
 import { CHECKS } from '../../model/checks/index.js';
+import { parseClusterConfiguration } from '../../model/cluster-configuration.js';
 import { planCluster } from '../../model/plan.js';
 import { withCheckTable } from '../../scripts/check-table.js';
 import { STOCK_FACTS } from './stock-facts.js';
@@ -33,7 +34,7 @@ function cluster(from, to) {
     configure(change) {
       const document = load(facts.configuration.text);
       change(document);
-      facts.configuration.text = dump(document);
+      facts.configuration = parseClusterConfiguration(dump(document));
     },
     runEtcd(version) {
       cp.etcd.value.version = version;

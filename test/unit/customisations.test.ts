@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { dump, load } from 'js-yaml';
 import { expect, it } from 'vitest';
-import { CUSTOMISATION_CHECKS } from '../../model/checks/customisation/index.js';
+import { CHECKS } from '../../model/checks/index.js';
 import { configurationAt, parseClusterConfiguration, withSetting } from '../../model/cluster-configuration.js';
 import { parseFleet } from '../../model/fleet/parse.js';
 import { pullTrouble } from '../../model/images.js';
@@ -9,10 +9,19 @@ import { runCheck } from '../../model/plan.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { forAll, textOf } from './property.js';
 
+const CUSTOMISATION_CHECKS = CHECKS.filter(({ name }) => /edit|addons|core|images/.test(name));
 const UPSTREAM = 'registry.k8s.io/coredns/coredns:v1.11.3';
 
 /** What the customisation checks say of a one-node cluster at 1.30.9. */
-function said({ to = '1.32.3', configuration = {}, kubeProxy = {}, coreDns = {}, drifts = [], spec = {} }) {
+function said({
+  to = '1.32.3',
+  configuration = {},
+  kubeProxy = {},
+  coreDns = {},
+  drifts = [],
+  addonEdits = [],
+  spec = {},
+}) {
   const node = { name: 'cp1', role: 'control-plane', kubeletVersion: '1.30.9' };
   const facts = {
     spec: { fix: [], ignore: [], drift: 'keep', ...spec },
@@ -24,6 +33,7 @@ function said({ to = '1.32.3', configuration = {}, kubeProxy = {}, coreDns = {},
         kubeProxy: { image: 'a/kube-proxy:v1.30.9', data: {}, disabled: false, ...kubeProxy },
         coreDns: { image: UPSTREAM, data: { Corefile: '.:53 {\n health {\n lameduck 5s\n }\n}' }, ...coreDns },
       },
+      addonEdits,
       nodes: new Map([['cp1', { ok: true, value: { drifts, conflicts: [] } }]]),
     },
   };
@@ -57,9 +67,9 @@ it.each([
   ['', { configuration: mirror, coreDns: { image: 'm:5000/k8s/coredns:v1.11.3' } }],
   ['', { configuration: { ...mirror, dns: { imageRepository: 'registry.k8s.io' } } }],
   ['warning coredns-image-path fixable,blocker images', { configuration: { imageRepository: 'k8s.gcr.io' } }],
-  ['blocker images', { configuration: { etcd: { local: { imageTag: '3.5.9-0' } } } }],
   ['info images', { configuration: { etcd: { local: { imageTag: '3.5.21-0' } } }, to: '1.34.3' }],
-  ['blocker images', { configuration: { etcd: { local: { imageTag: '3.5.21-0' } } }, to: '1.36.0' }],
+  ['blocker addon-edits', { addonEdits: [{ addon: 'kubeProxy', fields: ['nodeSelector'] }] }],
+  ['info addons', { addonEdits: [{ addon: 'coreDns', fields: ['ports[53]'] }], coreDns: { disabled: true } }],
 ])('says "%s" of %j', (expected, cluster) => {
   expect(said(cluster)).toBe(expected);
 });

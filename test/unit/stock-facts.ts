@@ -114,7 +114,7 @@ const manifests = Object.fromEntries(
 const web = { labels: { app: 'web' }, controller: { kind: 'ReplicaSet', name: 'web' } };
 
 export const STOCK_FACTS = {
-  spec: { name: 'lab', via: [], nodes: {}, controlPlane: {}, drain: {} },
+  spec: { name: 'lab', via: [], nodes: {}, controlPlane: {}, drain: {}, fix: [], ignore: [] },
   configuration: parseClusterConfiguration('kubernetesVersion: v1.31.4\napiServer: {}\netcd: {local: {}}\n'),
   addons: { kubeProxy: 'registry.k8s.io/kube-proxy:v1.31.4' },
   nodes: [

@@ -1,14 +1,14 @@
-import { type CustomisedFacts, eachDrift } from '../../customisations.js';
-import { editLine, editNames } from '../../edits/describe.js';
-import { guardedEdits as guardedIn, nameOf } from '../../edits/drift.js';
-import { blocker, type Check, unknown } from '../../finding.js';
+import { eachDrift } from '../customisations.js';
+import { editLine, editNames } from '../edits/describe.js';
+import { guardedEdits as guardedIn, nameOf } from '../edits/drift.js';
+import { blocker, type Check, unknown } from '../finding.js';
 
 export const guardedEdits: Check = {
   name: 'guarded-edits',
   summary:
     "Each node can be compared with kubeadm's configuration, and agrees with it on addresses, etcd and encryption.",
   guardsData: true,
-  run(facts: CustomisedFacts) {
+  run(facts) {
     const unread = [...(facts.customisations?.nodes ?? [])].flatMap(([name, drift]) =>
       drift.ok
         ? []

@@ -1,12 +1,13 @@
-import { type AddonState, isManaged, SKIP_PHASES_SINCE } from '../../addons.js';
-import { type CustomisedFacts, controlPlaneHops } from '../../customisations.js';
-import { blocker, type Check, info, type Verdict } from '../../finding.js';
-import { minorOf, type Version } from '../../version.js';
+import { type AddonState, isManaged } from '../addons.js';
+import { controlPlaneHops } from '../customisations.js';
+import { blocker, type Check, info, type Verdict } from '../finding.js';
+import { SKIP_PHASES_SINCE } from '../releases.js';
+import { minorOf, type Version } from '../version.js';
 
 export const addons: Check = {
   name: 'addons',
   summary: 'A removed kube-proxy or CoreDNS stays removed, and one that kubeadm does not manage is left alone.',
-  run(facts: CustomisedFacts, route) {
+  run(facts, route) {
     const [first] = controlPlaneHops(facts, route);
     if (facts.customisations === undefined || first === undefined) return [];
     const { kubeProxy, coreDns } = facts.customisations.addons;

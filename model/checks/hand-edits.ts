@@ -1,8 +1,8 @@
-import { eachDrift } from '../../customisations.js';
-import type { Edit } from '../../edits/compare.js';
-import { editLine, editNames } from '../../edits/describe.js';
-import { guardedEdits, nameOf } from '../../edits/drift.js';
-import { blocker, type Check, type Verdict, warning } from '../../finding.js';
+import { eachDrift } from '../customisations.js';
+import type { Edit } from '../edits/compare.js';
+import { editLine, editNames } from '../edits/describe.js';
+import { guardedEdits, nameOf } from '../edits/drift.js';
+import { blocker, type Check, type Verdict, warning } from '../finding.js';
 
 const DECLARE = "declare the same in kubeadm's ConfigMaps, or in a patch under controlPlane.patches";
 

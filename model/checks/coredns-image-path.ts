@@ -1,13 +1,13 @@
-import { isManaged } from '../../addons.js';
-import { type CustomisedFacts, controlPlaneHops } from '../../customisations.js';
-import { type Check, info, warning } from '../../finding.js';
-import { coreDnsRepository, otherCoreDnsRepository, repositoryOf } from '../../images.js';
+import { isManaged } from '../addons.js';
+import { controlPlaneHops } from '../customisations.js';
+import { type Check, info, warning } from '../finding.js';
+import { coreDnsRepository, otherCoreDnsRepository, repositoryOf } from '../images.js';
 
 export const coreDnsImagePath: Check = {
   name: 'coredns-image-path',
   summary: 'With a mirror, kubeadm looks for CoreDNS where the mirror has it: REPO/coredns or REPO/coredns/coredns.',
   fix: 'Sets dns.imageRepository in the ConfigMap kubeadm-config, if staging finds CoreDNS only at the other path.',
-  run(facts: CustomisedFacts, route) {
+  run(facts, route) {
     const state = facts.customisations?.addons.coreDns;
     const asked = coreDnsRepository(facts.configuration);
     const other = otherCoreDnsRepository(asked);

@@ -1,11 +1,12 @@
-import { eachDrift, type NodeDrift } from '../../customisations.js';
-import { editLine, editNames } from '../../edits/describe.js';
-import { COREDNS_PATCHES_SINCE, type Drift, nameOf } from '../../edits/drift.js';
-import type { NodeFacts } from '../../facts.js';
-import { blocker, type Check, type Verdict, warning } from '../../finding.js';
-import { imageName, otherCoreDnsRepository, RETIRED_UPSTREAM, repositoryOf, UPSTREAM } from '../../images.js';
-import { KUBERNETES_COMPONENTS } from '../../static-pod.js';
-import { minorOf } from '../../version.js';
+import { eachDrift, type NodeDrift } from '../customisations.js';
+import { editLine, editNames } from '../edits/describe.js';
+import { type Drift, nameOf } from '../edits/drift.js';
+import type { NodeFacts } from '../facts.js';
+import { blocker, type Check, type Verdict, warning } from '../finding.js';
+import { imageName, otherCoreDnsRepository, RETIRED_UPSTREAM, repositoryOf, UPSTREAM } from '../images.js';
+import { COREDNS_PATCHES_SINCE } from '../releases.js';
+import { KUBERNETES_COMPONENTS } from '../static-pod.js';
+import { minorOf } from '../version.js';
 
 const GIVE_UP = "To take kubeadm's instead, pass --ignore edit-conflicts.";
 

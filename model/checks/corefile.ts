@@ -1,7 +1,7 @@
-import { isManaged } from '../../addons.js';
-import { type CustomisedFacts, controlPlaneHops } from '../../customisations.js';
-import { type Check, type Verdict, warning } from '../../finding.js';
-import { listed } from '../../text.js';
+import { isManaged } from '../addons.js';
+import { controlPlaneHops } from '../customisations.js';
+import { type Check, type Verdict, warning } from '../finding.js';
+import { listed } from '../text.js';
 
 const MIGRATED =
   /^(errors|log|health|ready|autopath|kubernetes|k8s_external|prometheus|forward|cache|loop|reload|loadbalance|hosts|rewrite)$/;
@@ -9,7 +9,7 @@ const MIGRATED =
 export const corefile: Check = {
   name: 'corefile',
   summary: "CoreDNS's ConfigMap holds only what kubeadm knows how to migrate.",
-  run(facts: CustomisedFacts, route) {
+  run(facts, route) {
     const state = facts.customisations?.addons.coreDns;
     if (state === undefined || !isManaged(state) || controlPlaneHops(facts, route).length === 0) return [];
     const { Corefile = '', 'Corefile-backup': _backup, ...others } = state.data ?? {};
