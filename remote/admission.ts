@@ -10,7 +10,6 @@ import { scrub } from '../model/text.js';
 import { groupBy, type Pod } from '../model/workloads.js';
 import { apiMessage } from './api-server.js';
 import type { Kubernetes } from './kubernetes.js';
-import { listAll, RawApi } from './raw-api.js';
 import { templateOf } from './workloads.js';
 
 const TRIALS_AT_ONCE = 8;
@@ -118,7 +117,7 @@ function healthCheck(image: string): Trial[] {
 function refusalOf(api: Kubernetes, { path, headers, body, purpose, subject }: Trial): Promise<string | undefined> {
   return api.call(`try ${subject}`, async (server) => {
     try {
-      await server.client(RawApi).send(`${path}?dryRun=All`, headers, body);
+      await server.text('POST', `${path}?dryRun=All`, body, headers);
       return undefined;
     } catch (error) {
       if (!(error instanceof ApiException)) throw error;
@@ -145,7 +144,7 @@ async function readGatekeepers(api: Kubernetes): Promise<Admission['gatekeepers'
       return service && onPods && failurePolicy !== 'Ignore' ? [{ webhook: name, service }] : [];
     });
   const lists = ['validating', 'mutating'].map((kind) =>
-    listAll(api, `/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`, failClosed),
+    api.list(`/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`, failClosed),
   );
   const found = (await Promise.all(lists)).flat().map(async ({ webhook, service: { namespace, name } }) => {
     const service = (await api.get(`/api/v1/namespaces/${namespace}/services/${name}`)) as V1Service | null;

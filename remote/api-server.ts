@@ -3,7 +3,9 @@ import {
   type Configuration,
   createConfiguration,
   KubeConfig,
+  ResponseContext,
   ServerConfiguration,
+  wrapHttpLibrary,
 } from '@kubernetes/client-node';
 import type { ApiServerStatus } from '../model/facts.js';
 import { Fault, messageOf, systemCode } from '../model/fault.js';
@@ -11,7 +13,7 @@ import { hostAndPort } from '../model/fleet/address.js';
 import { manifestPath, parseStaticPod } from '../model/static-pod.js';
 import { releaseIn } from '../model/version.js';
 import type { Host } from './host.js';
-import { REQUEST_TIMEOUT_MS, type TlsCredentials, TunnelClient } from './tunnel-client.js';
+import { type Headers, type TlsCredentials, TunnelClient } from './tunnel-client.js';
 
 const ADMIN_CONF = '/etc/kubernetes/admin.conf';
 
@@ -22,15 +24,19 @@ export class ApiServer {
   private constructor(private readonly http: TunnelClient) {
     this.configuration = createConfiguration({
       baseServer: new ServerConfiguration(http.url.origin, {}),
-      authMethods: {
-        default: {
-          getName: () => 'tunnel',
-          applySecurityAuthentication(context) {
-            context.setAgent(http.agent);
-            context.setSignal(AbortSignal.timeout(2 * REQUEST_TIMEOUT_MS));
-          },
+      // The library's own transport, node-fetch 2, takes a socket that is reused at once for a response cut short.
+      httpApi: wrapHttpLibrary({
+        async send(request) {
+          const { status, body } = await http.send(
+            request.getHttpMethod(),
+            request.getUrl(),
+            request.getBody(),
+            request.getHeaders(),
+          );
+          const content = { text: async () => body, binary: async () => Buffer.from(body) };
+          return new ResponseContext(status, { 'content-type': 'application/json' }, content);
         },
-      },
+      }),
     });
   }
 
@@ -56,9 +62,19 @@ export class ApiServer {
 
   /** For objects that must keep every field: the typed clients drop those that they do not know. */
   async json<T>(method: string, path: string, body?: unknown): Promise<T> {
-    const response = await this.http.send(method, path, body);
+    const text = await this.text(method, path, body);
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      // The parser's own message quotes the text, which may be a Secret's.
+      throw new Error('its answer is not JSON');
+    }
+  }
+
+  async text(method: string, path: string, body?: unknown, headers?: Headers): Promise<string> {
+    const response = await this.http.send(method, path, body, headers);
     if (response.status >= 300) throw new ApiException(response.status, path, response.body, {});
-    return JSON.parse(response.body) as T;
+    return response.body;
   }
 
   /** Asks the process itself: its mirror pod can show Ready with nothing behind it. */

@@ -2,13 +2,12 @@ import type { ApiUse } from '../model/readiness.js';
 import { minorOf } from '../model/version.js';
 import { ApiServer } from './api-server.js';
 import type { Host } from './host.js';
-import { RawApi } from './raw-api.js';
 
 /** The metric is per process, so this asks the API server on that host and no other. */
 export async function readApiUse(host: Host): Promise<ApiUse> {
   const server = await ApiServer.on(host);
   try {
-    return parseApiUse(await server.client(RawApi).send('/metrics'), Date.now());
+    return parseApiUse(await server.text('GET', '/metrics'), Date.now());
   } catch (error) {
     throw server.fault('return its metrics', error);
   } finally {

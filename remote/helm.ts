@@ -2,7 +2,6 @@ import { gunzipSync } from 'node:zlib';
 import type { HelmRelease } from '../model/readiness.js';
 import { apiRemovedIn } from '../model/releases.js';
 import type { Kubernetes } from './kubernetes.js';
-import { listAll } from './raw-api.js';
 
 const MOST_BYTES = 64 * 2 ** 20;
 // A record can be a megabyte.
@@ -20,8 +19,8 @@ export async function readHelmReleases(api: Kubernetes): Promise<HelmRelease[]> 
   ];
   const decoded = (text = ''): string => Buffer.from(text, 'base64').toString();
   const lists = await Promise.all([
-    listAll(api, '/api/v1/secrets', (item: Stored) => releaseOf(item, decoded(item.data?.release)), QUERY),
-    listAll(api, '/api/v1/configmaps', (item: Stored) => releaseOf(item, item.data?.release), QUERY),
+    api.list('/api/v1/secrets', (item: Stored) => releaseOf(item, decoded(item.data?.release)), QUERY),
+    api.list('/api/v1/configmaps', (item: Stored) => releaseOf(item, item.data?.release), QUERY),
   ]);
   return lists.flat();
 }

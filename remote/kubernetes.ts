@@ -1,4 +1,11 @@
-import { CoordinationV1Api, CoreV1Api, PatchStrategy, setHeaderOptions, type V1Node } from '@kubernetes/client-node';
+import {
+  CoordinationV1Api,
+  CoreV1Api,
+  PatchStrategy,
+  setHeaderOptions,
+  type V1Node,
+  type V1PersistentVolume,
+} from '@kubernetes/client-node';
 import { OWN_MANAGER } from '../model/addons.js';
 import type { KubernetesObject } from '../model/backup.js';
 import { type ClusterConfiguration, parseClusterConfiguration } from '../model/cluster-configuration.js';
@@ -57,6 +64,21 @@ export class Kubernetes {
     return this.call(`return ${path}`, (server) => orNull(server.json<KubernetesObject>('GET', path)));
   }
 
+  /** A whole list. Each item is boiled down as its page arrives, so that a large cluster's is never held at once. */
+  list<T, R>(path: string, keep: (item: T) => R[], query: Record<string, string> = {}): Promise<R[]> {
+    return this.call(`list ${path}`, async (server) => {
+      const kept: R[] = [];
+      let token = '';
+      do {
+        const parameters = new URLSearchParams({ limit: '500', ...query, continue: token });
+        const page = await server.json<{ items: T[]; metadata: { continue?: string } }>('GET', `${path}?${parameters}`);
+        kept.push(...page.items.flatMap(keep));
+        token = page.metadata.continue ?? '';
+      } while (token !== '');
+      return kept;
+    });
+  }
+
   /** Replaces an object, or creates it. */
   async put(path: string, change: (live: KubernetesObject | null) => KubernetesObject): Promise<void> {
     await this.call(`store ${path}`, async (server) => {
@@ -84,10 +106,7 @@ export class Kubernetes {
 
   /** In name order. */
   async nodes(): Promise<NodeInfo[]> {
-    const nodes = await this.call('list the nodes', (server) =>
-      allPages((_continue) => server.client(CoreV1Api).listNode({ limit: 500, _continue })),
-    );
-    return nodes.map(nodeInfo).sort(byName);
+    return (await this.list('/api/v1/nodes', (node: V1Node) => [nodeInfo(node)])).sort(byName);
   }
 
   async node(name: string): Promise<NodeInfo> {
@@ -114,11 +133,8 @@ export class Kubernetes {
     return lease?.spec?.renewTime && new Date(lease.spec.renewTime).getTime();
   }
 
-  async persistentVolumes(): Promise<string[]> {
-    const volumes = await this.call('list the persistent volumes', (server) =>
-      allPages((_continue) => server.client(CoreV1Api).listPersistentVolume({ limit: 500, _continue })),
-    );
-    return volumes.map((volume) => volume.metadata?.name ?? '');
+  persistentVolumes(): Promise<string[]> {
+    return this.list('/api/v1/persistentvolumes', ({ metadata }: V1PersistentVolume) => [metadata?.name ?? '']);
   }
 
   private async patchNode(name: string, body: object): Promise<void> {
@@ -135,17 +151,6 @@ export async function orNull<T>(request: Promise<T>): Promise<T | null> {
     if (statusOf(error) === 404) return null;
     throw error;
   }
-}
-
-async function allPages<T>(page: (token?: string) => Promise<{ items: T[]; metadata?: { _continue?: string } }>) {
-  const items: T[] = [];
-  let token: string | undefined;
-  do {
-    const list = await page(token);
-    items.push(...list.items);
-    token = list.metadata?._continue || undefined;
-  } while (token);
-  return items;
 }
 
 function nodeInfo({ metadata, spec, status }: V1Node): NodeInfo {

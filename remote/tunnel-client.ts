@@ -12,11 +12,14 @@ export interface TlsCredentials {
   key: string;
 }
 
-export const REQUEST_TIMEOUT_MS = 15_000;
+export type Headers = Record<string, string>;
+
+// Longer than an admission webhook's default of 10 s.
+const REQUEST_TIMEOUT_MS = 15_000;
 
 /** HTTPS to one address as a host sees it, with the server's certificate verified against that address. */
 export class TunnelClient {
-  readonly agent = new Agent({ keepAlive: true, maxSockets: 8 });
+  private readonly agent = new Agent({ keepAlive: true, maxSockets: 8 });
   private readonly tunnels = new Set<Duplex>();
 
   constructor(
@@ -44,17 +47,23 @@ export class TunnelClient {
     Object.assign(this.agent, { createConnection });
   }
 
-  open(method: string, path: string, body: unknown, signal: AbortSignal): Promise<IncomingMessage> {
+  /** A `body` that is no string is sent as JSON. */
+  open(method: string, path: string, body: unknown, signal: AbortSignal, more?: Headers): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
-      const headers = { 'content-type': 'application/json', accept: 'application/json, */*' };
+      const headers = { 'Content-Type': 'application/json', Accept: 'application/json, */*', ...more };
       request(new URL(path, this.url), { method, headers, agent: this.agent, signal }, resolve)
         .on('error', reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+        .end(body === undefined || typeof body === 'string' ? body : JSON.stringify(body));
     });
   }
 
-  async send(method: string, path: string, body?: unknown): Promise<{ status: number; body: string }> {
-    const response = await this.open(method, path, body, AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+  async send(
+    method: string,
+    path: string,
+    body?: unknown,
+    headers?: Headers,
+  ): Promise<{ status: number; body: string }> {
+    const response = await this.open(method, path, body, AbortSignal.timeout(REQUEST_TIMEOUT_MS), headers);
     return { status: response.statusCode ?? 0, body: await text(response) };
   }
 

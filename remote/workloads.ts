@@ -12,7 +12,6 @@ import { podName } from '../model/drain.js';
 import { parseQuantity } from '../model/quantity.js';
 import type { Budget, NodeTerms, Pod, Resources, SchedulingNode, Workloads } from '../model/workloads.js';
 import type { Kubernetes } from './kubernetes.js';
-import { listAll } from './raw-api.js';
 
 export interface WorkloadReading {
   facts: Workloads;
@@ -29,12 +28,10 @@ export function templateOf(pod: Pod): string {
 
 export async function readWorkloads(api: Kubernetes): Promise<WorkloadReading> {
   const [nodes, budgets, daemonSets, volumes] = await Promise.all([
-    listAll(api, '/api/v1/nodes', (node: V1Node) => [schedulingNode(node)]),
-    listAll(api, '/apis/policy/v1/poddisruptionbudgets', (item: V1PodDisruptionBudget) => [budget(item)]),
-    listAll(api, '/apis/apps/v1/daemonsets', ({ metadata }: V1DaemonSet) => [
-      `${metadata?.namespace}/${metadata?.name}`,
-    ]),
-    listAll(api, '/api/v1/persistentvolumes', boundVolume),
+    api.list('/api/v1/nodes', (node: V1Node) => [schedulingNode(node)]),
+    api.list('/apis/policy/v1/poddisruptionbudgets', (item: V1PodDisruptionBudget) => [budget(item)]),
+    api.list('/apis/apps/v1/daemonsets', ({ metadata }: V1DaemonSet) => [`${metadata?.namespace}/${metadata?.name}`]),
+    api.list('/api/v1/persistentvolumes', boundVolume),
   ]);
   const reach = new Map(volumes);
   const samples = new Map<string, V1Pod>();
@@ -44,7 +41,7 @@ export async function readWorkloads(api: Kubernetes): Promise<WorkloadReading> {
     return [pod];
   };
   const fieldSelector = 'spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed';
-  const pods = await listAll(api, '/api/v1/pods', keep, { fieldSelector });
+  const pods = await api.list('/api/v1/pods', keep, { fieldSelector });
   return { facts: { nodes, pods, budgets, daemonSets }, samples };
 }
 

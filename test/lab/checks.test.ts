@@ -351,6 +351,28 @@ scenario('checks', { workers: 1 }, (scene) => {
     await expectClear();
   });
 
+  test('add-ons with edits that kubeadm would drop, or cannot check', async () => {
+    const patchProxy = (nodeSelector) =>
+      kubectl(
+        `-n kube-system patch daemonset kube-proxy -p ${JSON.stringify({ spec: { template: { spec: { nodeSelector } } } })}`,
+      );
+    await kubectl('label nodes --all proxied=yes');
+    await patchProxy({ proxied: 'yes' });
+    await kubectl('-n kube-system rollout restart daemonset kube-proxy');
+    await kubectl('-n kube-system patch service kube-dns -p {"spec":{"internalTrafficPolicy":"Local"}}');
+    await kubectl('-n kube-system patch configmap coredns -p {"data":{"db.example":"zone"}}');
+    await expectFindings(
+      '1.32.3',
+      /^blocker addon-edits .*DaemonSet kube-proxy .*kubectl-patch set in it: nodeSelector\S*\.$/,
+      /^blocker addon-edits .*Service kube-dns .*internalTrafficPolicy/,
+      /^warning corefile .*db\.example/,
+    );
+    await patchProxy({ proxied: null });
+    await kubectl('-n kube-system patch service kube-dns -p {"spec":{"internalTrafficPolicy":null}}');
+    await kubectl('-n kube-system patch configmap coredns -p {"data":{"db.example":null}}');
+    await expectClear();
+  });
+
   test('a removed API, in use and in a Helm release, whose secrets go nowhere', async () => {
     const password = 'correct-horse-battery';
     const manifest = `---\napiVersion: flowcontrol.apiserver.k8s.io/v1beta3\nkind: FlowSchema\n---\napiVersion: v1\nkind: Secret\nstringData: {a: ${password}}\n`;

@@ -2,16 +2,18 @@ import { expect, it } from 'vitest';
 import {
   coreDnsContainer,
   editConfiguration,
+  editYaml,
   findingsOf,
   inKubeSystem,
   manifest,
   readConfiguration,
+  readYaml,
 } from '../support/hand-edits.js';
 import { expectWhollyAt, moveEtcd, scenario, writeMarker } from '../support/scenario.js';
 
 const FIXES = ['etcd-data-dir', 'coredns-image-path'];
 
-scenario('edits-fixes', { version: '1.32.2', workers: 0 }, (scene) => {
+scenario('fixes', { version: '1.32.2', workers: 0 }, (scene) => {
   let mirrors;
   let before;
   let marker;
@@ -61,9 +63,14 @@ scenario('edits-fixes', { version: '1.32.2', workers: 0 }, (scene) => {
     const alone = await cluster.exec('cp1', ['kubeadm', 'upgrade', 'apply', 'v1.32.2', '--dry-run', '--yes']);
     expect(alone.stderr).toContain('[ERROR CoreDNS');
 
+    // A kubelet sees no change when only such a default goes, and kubeadm alone would wait for etcd to restart.
+    await editYaml(cluster, 'cp1', manifest('etcd'), ({ spec }) => {
+      spec.containers[0].imagePullPolicy = 'IfNotPresent';
+    });
     const waived = ['upgrade', '--to', '1.32.3', '--yes', '--ignore', 'coredns-version'];
     await operator.expectExit(2, ...waived);
     await operator.expectExit(0, ...waived, '--reason', 'our own build');
     expect((await coreDnsContainer(cluster)).image).toBe(image);
+    expect((await readYaml(cluster, 'cp1', manifest('etcd'))).spec.containers[0].imagePullPolicy).toBe('IfNotPresent');
   });
 });

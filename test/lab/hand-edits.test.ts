@@ -45,7 +45,7 @@ async function addEncryptionAndAudit(cluster) {
   await until('the audit log', () => cluster.sh('cp1', 'ls /var/log/audit/api.log'));
 }
 
-scenario('edits', { controlPlanes: 1, workers: 1 }, (scene) => {
+scenario('hand-edits', { controlPlanes: 1, workers: 1 }, (scene) => {
   let mirrors;
 
   it('finds nothing in a stock cluster', async () => {
@@ -106,6 +106,9 @@ scenario('edits', { controlPlanes: 1, workers: 1 }, (scene) => {
       20,
     );
     await cluster.sh('cp1', 'pkill -9 -x kubeadm');
+    // As the kubelet does with an image that no pod uses.
+    const staged = `${mirrors.nested}/coredns/coredns:v1.12.0`;
+    await cluster.sh('w1', `ctr -n k8s.io images rm ${staged}`);
     await operator.expectExit(0, 'status', '--watch');
     await expectWhollyAt(cluster, '1.33.4');
     expect(await kubeadmRuns(cluster, 'cp1')).toBeGreaterThan(2);
@@ -128,7 +131,9 @@ scenario('edits', { controlPlanes: 1, workers: 1 }, (scene) => {
     });
     expect((await kubectlJson(cluster, '-n', 'kube-system', 'get', 'daemonsets')).items).toEqual([]);
     expect((await readConfiguration(cluster)).dns.imageRepository).toBe(`${mirrors.nested}/coredns`);
-    expect(await operator.expectExit(0, 'logs')).not.toContain(PASSWORD);
+    const logs = await operator.expectExit(0, 'logs');
+    expect(logs).toContain(`/w1  kubeadm: Pulled ${staged}`);
+    expect(logs).not.toContain(PASSWORD);
   });
 
   it('finds the same edits afterwards, and no others', async () => {

@@ -15,7 +15,7 @@ import { expectWhollyAt, scenario } from '../support/scenario.js';
 const METRICS = '--listen-metrics-urls=http://0.0.0.0:2381';
 const TO = ['--to', '1.34.3'];
 
-scenario('edits-images', { version: '1.33.4', workers: 0 }, (scene) => {
+scenario('images', { version: '1.33.4', workers: 0 }, (scene) => {
   let mirrors;
   const useRepository = (imageRepository) =>
     editConfiguration(scene.cluster, (configuration) => {
@@ -30,10 +30,18 @@ scenario('edits-images', { version: '1.33.4', workers: 0 }, (scene) => {
     expect(await stoppedBy()).toContain(`Nor can it pull ${mirrors.without}/coredns/coredns:`);
   });
 
-  it('tells a TLS fault from a missing image', async () => {
+  it('tells faults of TLS, credentials and DNS apart', async () => {
     // The mirror speaks plain HTTP, and under this name containerd has not been told so.
     await useRepository('10.77.0.1:5001/flat');
     expect(await stoppedBy()).toContain('TLS with the registry failed');
+    await useRepository(mirrors.locked);
+    expect(await stoppedBy()).toContain('the registry wants credentials');
+
+    // The nodes' name server is the hub, which answers nothing.
+    await useRepository('unlisted.test/flat');
+    scene.operator.writeFleet(scene.cluster, { retries: 0 });
+    expect((await scene.operator.json(4, 'prepare', ...TO)).waitingFor.message).toContain('does not resolve');
+    await scene.operator.expectExit(0, 'abort');
   });
 
   it('blocks at a hand edit under `drift: block`', async () => {
@@ -52,8 +60,12 @@ scenario('edits-images', { version: '1.33.4', workers: 0 }, (scene) => {
       containers[0].command = containers[0].command.map((word) => (word.includes('metrics-urls') ? METRICS : word));
     });
     await until('the edited etcd', () => cluster.sh('cp1', 'curl -fsS -m 2 http://10.77.0.11:2381/health'));
+    await editConfiguration(cluster, (configuration) =>
+      Object.assign(configuration, { featureGates: { EtcdLearnerMode: true } }),
+    );
     operator.writeFleet(cluster, { controlPlane: { patches: '/etc/patches' } });
     const { of } = await findingsOf(operator, ...TO);
+    expect(of('kubeadm-config')).toMatchObject([{ severity: 'warning' }]);
     expect(of('hand-edits').flatMap(({ details }) => details)).toContain('+ --quota-backend-bytes: 4000000000');
 
     await operator.expectExit(0, 'upgrade', ...TO, '--yes', '--fix', 'coredns-image-path');
