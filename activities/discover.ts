@@ -1,26 +1,22 @@
 import { isControlPlane, type NodeInfo, type NodeRef, refOf } from '../model/facts.js';
 import { known, observe } from '../model/fault.js';
+import { type Policy, policyOf } from '../model/policy.js';
 import { readHost } from '../remote/host-facts.js';
 import type { Cluster } from './cluster.js';
 import type { Step } from './step.js';
 
-export interface Discovery {
-  controlPlanes: NodeRef[];
-  retries: number;
-  onFailure: Cluster['spec']['onFailure'];
-}
-
 /** Finds the control planes from the fleet file's hosts, and tells the workflow the settings that it acts on. */
-export async function discover({ cluster, log }: Step): Promise<Discovery> {
+export async function discover(step: Step): Promise<{ controlPlanes: NodeRef[]; policy: Policy }> {
+  const { cluster, log } = step;
   const nodes = await discoverNodes(cluster);
   log.line(
     `Found ${nodes.length} nodes. The control planes are ${cluster.controlPlanes.map(({ name }) => name).join(', ')}.`,
   );
-  return {
-    controlPlanes: [...cluster.controlPlanes],
-    retries: cluster.spec.retries,
-    onFailure: cluster.spec.onFailure,
-  };
+  return { controlPlanes: [...cluster.controlPlanes], policy: await settings(step) };
+}
+
+export async function settings({ cluster }: Step): Promise<Policy> {
+  return policyOf(cluster.spec);
 }
 
 /** Lists the nodes. A host that the fleet file names keeps that address, and the others have their InternalIP. */

@@ -3,6 +3,7 @@ import { type DrainPod, drainAction, podName } from '../model/drain.js';
 import { formatDuration, parseDuration } from '../model/duration.js';
 import { isControlPlane, type NodeRef } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
+import { PENDING_TAINT } from '../model/rollout.js';
 import { count, listed } from '../model/text.js';
 import { readKubeletService } from '../remote/host-facts.js';
 import { daemonSets, deletePod, evict, podsOn } from '../remote/pods.js';
@@ -37,8 +38,9 @@ export async function drain(step: Step, { node, hop, returningTo }: DrainInput):
 }
 
 /** Lifts the cordon that this run, or the run that it undoes, put on a node. Anyone else's stays. */
-export async function uncordon(step: Step, { node }: { node: NodeRef; hop: string }): Promise<void> {
+export async function uncordon(step: Step, { node, hop }: { node: NodeRef; hop: string }): Promise<void> {
   const { cluster, request, log } = step;
+  if (await step.records.entry('steer', hop)) await cluster.api.setTaint(node.name, PENDING_TAINT, false);
   for (const token of [request.token, request.undoes?.token]) {
     if (token === undefined) continue;
     const records = step.recordsOf(token);

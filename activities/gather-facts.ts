@@ -3,6 +3,7 @@ import type { ClusterConfiguration } from '../model/cluster-configuration.js';
 import { type ClusterFacts, isControlPlane, type NodeFacts, type NodeInfo, type Offers } from '../model/facts.js';
 import { known, observe } from '../model/fault.js';
 import { minorsToQuery, planRoute } from '../model/hops.js';
+import { isLeftOut } from '../model/scope.js';
 import { Apt, releasesOf } from '../remote/apt.js';
 import { type HostReading, inspectEtcdDataDir, isFolder, readHost } from '../remote/host-facts.js';
 import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
@@ -14,8 +15,9 @@ import type { Step } from './step.js';
 /** Everything that the checks and the plan are computed from. It changes nothing. */
 export async function gatherFacts({ cluster, log, request }: Step, wanted: string): Promise<ClusterFacts> {
   log.waitingFor('the list of nodes');
-  const infos = await discoverNodes(cluster);
+  const all = await discoverNodes(cluster);
   const { api, spec } = cluster;
+  const infos = all.filter((node) => !isLeftOut(spec, node));
   const [identity, configuration, addons] = await Promise.all([api.identity(), api.configuration(), api.addons()]);
 
   log.waitingFor("the hosts' facts");
@@ -27,6 +29,7 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
     configuration,
     addons,
     nodes: readings.map(({ node }) => node),
+    leftOut: all.filter((node) => isLeftOut(spec, node)),
     ownToken: request.token,
   };
 

@@ -89,7 +89,9 @@ export async function waitForKubelet(step: Step, node: NodeRef, version: Version
     steady = active ? steady + 1 : 0;
     if (!active) return 'It is not running.';
     if (!apiUp) return steady < STEADY_ANSWERS ? 'It has only just started.' : undefined;
-    const { kubeletVersion, ready } = await api.node(node.name);
+    const registered = await api.findNode(node.name);
+    if (registered === undefined) return 'It has not registered its Node.';
+    const { kubeletVersion, ready } = registered;
     if (kubeletVersion !== version) {
       // The new version, when it shows, is news from the new kubelet, so no heartbeat is needed besides.
       firstHeartbeat = { at: Number.NaN };

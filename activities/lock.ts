@@ -7,13 +7,14 @@ import { breakLock, readLock, releaseLock, takeLock } from '../remote/lock.js';
 import { Backup } from '../remote/store/backups.js';
 import { toJson } from '../remote/store/store.js';
 import { discoverNodes } from './discover.js';
+import { unsteer } from './rollout/steer.js';
 import type { Step } from './step.js';
 
 /** In name order, so that of two runs which start at once, exactly one gets the first and goes on. */
 export async function lock({ cluster, request, records }: Step): Promise<{ heldBy?: LockOwner }> {
   await records.save('locked', { controlPlanes: [...cluster.controlPlanes] });
-  const { run, token, actor, undoes } = request;
-  const owner: LockOwner = { format: 1, run, token, actor, since: new Date().toISOString() };
+  const { run, token, kind, actor, undoes } = request;
+  const owner: LockOwner = { format: 1, run, token, kind, actor, since: new Date().toISOString() };
   for (const node of cluster.controlPlanes.toSorted(byName)) {
     const heldBy = await takeLock(cluster.host(node), owner, undoes?.token);
     if (heldBy) return { heldBy };
@@ -80,5 +81,6 @@ export async function breakLocks(step: Step, { activeTokens }: { activeTokens: s
   await record();
   for (const node of nodes) hosts.push({ name: node.name, owner: (await breakLock(cluster.host(node))) ?? null });
   await record();
+  if (complete) await unsteer(step);
   return { hosts, complete };
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { Fault, type FaultInfo, faultInfo } from '../model/fault.js';
 import type { StepRecord } from '../model/progress.js';
 import type { RunSummary, StepName } from '../model/run.js';
@@ -22,15 +22,17 @@ export function createActivities(steps: Steps, pool: SshPool): object {
     name,
     (call: StepCall | undefined) => runStep(name, steps[name], call, pool).catch(toFailure),
   ]);
-  const records: RecordActivities = {
-    async recordRun(summary: RunSummary | undefined) {
-      if (summary?.request === undefined) throw forged();
-      const { store, token } = summary.request;
-      await openStore(store).put([...runKey(token), 'run.json'], toJson(summary));
-    },
-  };
-  return { ...Object.fromEntries(activities), ...records };
+  return Object.fromEntries(activities);
 }
+
+/** What the fleet workflow itself needs done, on any worker. */
+export const RECORD_ACTIVITIES: RecordActivities = {
+  async recordRun(summary: RunSummary | undefined) {
+    if (summary?.request === undefined) throw forged();
+    const { store, token } = summary.request;
+    await openStore(store).put([...runKey(token), 'run.json'], toJson(summary));
+  },
+};
 
 async function runStep(
   name: StepName,
@@ -68,6 +70,11 @@ async function runStep(
     await log.end({ state: 'done', result: value });
     return { done: true, value };
   } catch (error) {
+    if (context.cancellationDetails?.cancelRequested) {
+      log.line('Cut short by an operator.');
+      await log.end({ state: 'done' });
+      throw new CancelledFailure('cut short');
+    }
     // The worker is stopping, or Temporal has given the step to another attempt, whose record this is now.
     if (context.cancellationSignal.aborted) throw interrupted();
     if (!(error instanceof Fault))
@@ -91,7 +98,7 @@ async function openRecord(records: ClusterRecords, call: StepCall, { info }: Con
   const digest = createHash('sha256').update(`${info.workflowExecution?.workflowId} ${info.activityId}`).digest('hex');
   const id = `${call.scheduledAt.replace(/[-:.]/g, '')}-${digest.slice(0, 12)}.json`;
   const { step, input, ref, scheduledAt } = call;
-  const where = { cluster: ref.cluster, node: input.node?.name, hop: input.hop };
+  const where = { cluster: ref.cluster, node: input.node?.name, hop: input.hop, subject: input.subject };
   return (
     (await records.step(id)) ?? { format: 1, id, step, ...where, state: 'running', startedAt: scheduledAt, log: [] }
   );
@@ -127,6 +134,7 @@ function interrupted(): Fault {
 }
 
 function toFailure(error: unknown): never {
+  if (error instanceof CancelledFailure) throw error;
   const info = faultInfo(error);
   const detail: FaultInfo = { ...info, message: scrub(info.message).slice(0, 4000) };
   throw ApplicationFailure.create({

@@ -42,6 +42,15 @@ export class StepLog {
     this.record.waitingFor = text;
   }
 
+  get watchedMs(): number {
+    return this.record.watchedMs ?? 0;
+  }
+
+  note(fields: Pick<StepRecord, 'watchedMs' | 'until'>): void {
+    Object.assign(this.record, fields);
+    this.dirty = true;
+  }
+
   sawVersion(version: Version): void {
     this.version = version;
     this.dirty = true;

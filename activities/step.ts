@@ -48,14 +48,20 @@ export class Step {
   }
 
   /** Runs a detached command on a node, or attaches to it. See `Job.run`. A step with several names each `part`. */
-  async runJob(node: NodeRef, what: string, prepare: () => Promise<string> | string, part?: string): Promise<void> {
+  async runJob(
+    node: NodeRef,
+    what: string,
+    prepare: () => Promise<string> | string,
+    part?: string,
+    { once = false } = {},
+  ): Promise<void> {
     const { step, attempt, input } = this.call;
     const name = `${this.request.token}/${[input.hop, step, part, attempt].filter(Boolean).join('-')}`;
     const onLine = (line: string, number?: number): void => {
       if (number === undefined || this.log.isNews(name, number)) this.log.line(line);
       if (line.trim() !== '') this.log.waitingFor(`${what}: ${line.trim().slice(0, 200)}`);
     };
-    await new Job(this.cluster.host(node), name, { onLine, signal: this.signal }).run(what, async () => {
+    await new Job(this.cluster.host(node), name, { onLine, signal: this.signal, once }).run(what, async () => {
       const text = await prepare();
       this.log.waitingFor(what);
       return text;

@@ -1,8 +1,11 @@
 import { listNodes, saveFiles } from './backup/save-files.js';
 import { snapshot } from './backup/snapshot.js';
 import { trialRestore } from './backup/trial-restore.js';
-import { discover } from './discover.js';
+import { discover, settings } from './discover.js';
 import { drain, uncordon } from './drain.js';
+import { awaitJoin } from './join/await-join.js';
+import { inspectHost } from './join/inspect-host.js';
+import { installForJoin, join, removeToken } from './join/join.js';
 import { breakLocks, listCordons, lock, underLock, unlock } from './lock.js';
 import { plan, preflight } from './plan.js';
 import { restoreControlPlane, restoreObjects } from './rollback/control-plane.js';
@@ -19,6 +22,11 @@ import { restartKubelet, restoreKubelet } from './rollback/kubelet.js';
 import { planWayBack } from './rollback/plan.js';
 import { settle } from './rollback/settle.js';
 import { sizeUp, verifyBackups } from './rollback/verify-backup.js';
+import { awaitGate, watchGates } from './rollout/gates.js';
+import { runHook } from './rollout/hook.js';
+import { pickNext } from './rollout/pick-nodes.js';
+import { steer, unsteer } from './rollout/steer.js';
+import { readCalendar } from './rollout/window.js';
 import type { Steps } from './run-step.js';
 import { beginHop } from './upgrade/begin-hop.js';
 import { upgradeControlPlane } from './upgrade/control-plane.js';
@@ -32,6 +40,7 @@ import { verify } from './verify.js';
 export const STEPS = {
   plan,
   discover,
+  settings,
   lock,
   unlock,
   'break-lock': breakLocks,
@@ -51,10 +60,25 @@ export const STEPS = {
   kubeadm: underLock(installKubeadm),
   'control-plane': underLock(upgradeControlPlane),
   'kubelet-config': underLock(upgradeKubeletConfig),
+  'config-only': underLock(upgradeKubeletConfig),
   drain: underLock(drain),
   kubelet: underLock(upgradeKubelet),
   uncordon: underLock(uncordon),
   verify,
+
+  window: readCalendar,
+  hook: runHook,
+  gate: awaitGate,
+  soak: watchGates,
+  steer: underLock(steer),
+  unsteer: underLock(unsteer),
+  'pick-nodes': pickNext,
+
+  'inspect-host': inspectHost,
+  'await-join': awaitJoin,
+  'join-packages': installForJoin,
+  join,
+  'delete-token': removeToken,
 
   'plan-rollback': planWayBack,
   settle,

@@ -4,8 +4,9 @@ import type { STEPS } from './steps.js';
 
 /** Which run and which cluster a step is for. All else is in the store, or on the hosts. */
 export interface ClusterRef {
-  request: Omit<RunRequest, 'clusters'>;
+  request: Omit<RunRequest, 'clusters' | 'waves' | 'taskQueues'>;
   cluster: string;
+  taskQueue?: string;
   /** Empty until the cluster has been discovered. */
   controlPlanes: NodeRef[];
 }
@@ -18,13 +19,21 @@ export type StepInput<Name extends StepName> = Parameters<(typeof STEPS)[Name]>[
 
 export type StepResult<Name extends StepName> = Awaited<ReturnType<(typeof STEPS)[Name]>>;
 
+/** Where in a run a hook or a gate is, and what its script is told of that. */
+export interface Occasion {
+  node?: NodeRef;
+  hop?: string;
+  from?: string;
+  to?: string;
+}
+
 export interface Execution {
   workflowId: string;
   runId: string;
 }
 
 /** The one argument of every step's activity. */
-export interface StepCall<Input = { node?: NodeRef; hop?: string }> {
+export interface StepCall<Input = { node?: NodeRef; hop?: string; subject?: string }> {
   step: StepName;
   ref: ClusterRef;
   input: Input;

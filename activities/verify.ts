@@ -1,6 +1,8 @@
 import type { KubernetesObject } from '../model/backup.js';
+import type { NodeInfo } from '../model/facts.js';
+import { isInScope, isLeftOut } from '../model/scope.js';
 import { listed } from '../model/text.js';
-import { imageVersion, isOlder, type Version } from '../model/version.js';
+import { imageVersion, isOlder, minorOf, type Version } from '../model/version.js';
 import { CORE_DNS, imageOf, KUBE_PROXY } from '../remote/kubernetes.js';
 import { controlPlaneTrouble } from './health.js';
 import { MINUTE, type Step } from './step.js';
@@ -13,24 +15,38 @@ export interface VerifyInput {
   checkVersions: boolean;
 }
 
-/** The cluster as a whole, at the end of a hop. Returns the nodes that are behind: skipped ones, and any that joined late. */
+/** The cluster as a whole, at the end of a hop. Returns the nodes that joined meanwhile, and do not fit it. */
 export async function verify(step: Step, { hop, skipped, checkVersions }: VerifyInput): Promise<string[]> {
   const { cluster } = step;
   const { api } = cluster;
-  let behind: string[] = [];
+  const ours = (node: NodeInfo): boolean => !skipped.includes(node.name) && !isLeftOut(cluster.spec, node);
+  let misfits: string[] = [];
   const remedy = 'See `kubectl get nodes` and `kubectl -n kube-system get pods`. Correct the cause, and retry.';
   await step.waitFor({ what: 'the cluster to be healthy', timeoutMs: 10 * MINUTE, remedy }, async () => {
     const trouble = await controlPlaneTrouble(cluster, cluster.controlPlanes);
     if (trouble) return trouble;
     const [nodes, kubeProxy, coreDns] = await Promise.all([api.nodes(), api.get(KUBE_PROXY), api.get(CORE_DNS)]);
-    behind = nodes.filter((node) => checkVersions && isOlder(node.kubeletVersion, hop)).map(({ name }) => name);
-    const down = nodes.filter(({ name, ready }) => !ready && !skipped.includes(name)).map(({ name }) => name);
+    const { version } = await api.configuration();
+    const isMisfit = (node: NodeInfo): boolean =>
+      checkVersions
+        ? isInScope(cluster.spec, node) && isOlder(node.kubeletVersion, hop)
+        : minorOf(node.kubeletVersion) > minorOf(version);
+    misfits = nodes.filter((node) => ours(node) && isMisfit(node)).map(({ name }) => name);
+    // A restore forgets a node that joined after its snapshot, and such a node need not come back.
+    const down = nodes
+      .filter((node) => !node.ready && ours(node) && (checkVersions || !isMisfit(node)))
+      .map(({ name }) => name);
     if (down.length > 0) return `Not Ready: ${listed(down)}.`;
-    const mismatch = checkVersions ? versionMismatch(hop, (await api.configuration()).version, kubeProxy) : undefined;
+    const mismatch = checkVersions ? versionMismatch(hop, version, kubeProxy) : undefined;
     // A skipped node may be broken, and would hold a rollout up for ever.
-    return mismatch ?? (skipped.length > 0 ? undefined : (proxyRollout(kubeProxy) ?? dnsRollout(coreDns)));
+    return (
+      mismatch ??
+      (nodes.some((node) => !ours(node) && (!node.ready || skipped.includes(node.name)))
+        ? undefined
+        : (proxyRollout(kubeProxy) ?? dnsRollout(coreDns)))
+    );
   });
-  return behind;
+  return misfits;
 }
 
 function versionMismatch(hop: Version, configured: Version, kubeProxy: KubernetesObject | null): string | undefined {

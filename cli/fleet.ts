@@ -1,10 +1,15 @@
+import { readFileSync } from 'node:fs';
 import { loadFleet, selectClusters } from '../client/fleet-file.js';
 import { recordsOf } from '../client/runs.js';
-import { Fault } from '../model/fault.js';
+import { Fault, messageOf } from '../model/fault.js';
 import { fixMistake, waiverMistake } from '../model/fleet/check-names.js';
-import { NAME, NAME_RULE } from '../model/fleet/schema.js';
+import { NAME, NAME_RULE } from '../model/fleet/fields.js';
 import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
+import { decodeText } from '../model/fleet/yaml.js';
+import type { ClusterPlan, Plan } from '../model/plan.js';
+import { parsePlan } from '../model/review.js';
 import type { RunRequest } from '../model/run.js';
+import { exclusionOf } from '../model/scope.js';
 import { listed } from '../model/text.js';
 import { parseTarget } from '../model/version.js';
 import { stateFolderPath } from '../worker/engine/state-folder.js';
@@ -40,6 +45,8 @@ export interface PlanOptions extends FleetOptions {
   fix?: string[];
   ignore?: string[];
   reason?: string;
+  only?: 'control-plane';
+  node?: string[];
 }
 
 function checkOptions(flag: string, names: string[], mistakeIn: (name: string) => string | undefined): string[] {
@@ -56,9 +63,20 @@ export function clustersToUpgrade(fleet: Fleet, options: PlanOptions): ClusterSp
   const fixes = checkOptions('--fix', options.fix ?? [], fixMistake);
   const { reason = 'given with --ignore' } = options;
   const waivers = checkOptions('--ignore', options.ignore ?? [], waiverMistake).map((check) => ({ check, reason }));
-  const clusters = selectClusters(fleet, options.cluster).map((cluster) => ({
+  const { only, node: nodes } = options;
+  const scope = only || nodes ? { only, nodes } : undefined;
+  const chosen = selectClusters(fleet, options.cluster);
+  if (only && nodes)
+    throw new Fault(
+      'usage',
+      '--only and --node exclude each other.',
+      'Upgrade the control plane first, and the nodes in a second run.',
+    );
+  if (nodes && chosen.length > 1) throw new Fault('usage', '--node needs its cluster.', 'Pass one --cluster NAME.');
+  const clusters = chosen.map((cluster) => ({
     ...cluster,
     target: to ?? cluster.target,
+    scope,
     fix: [...new Set([...cluster.fix, ...fixes])],
     ignore: [...waivers, ...cluster.ignore],
   }));
@@ -71,10 +89,46 @@ export function clustersToUpgrade(fleet: Fleet, options: PlanOptions): ClusterSp
   );
 }
 
-/** A run's own settings for a cluster, with the ways to reach and drain its nodes read anew if `fleet` is given. */
+/** A saved plan, and its clusters with the choices that were made on the command line when it was saved. */
+export function reviewedPlan(fleet: Fleet, file: string): { plan: Plan; clusters: ClusterSpec[] } {
+  let text: string;
+  try {
+    text = decodeText(readFileSync(file));
+  } catch (error) {
+    throw new Fault('usage', `Cannot read the plan: ${messageOf(error)}`, 'Save one with `kubeferry plan --out FILE`.');
+  }
+  const plan = parsePlan(text, file);
+  const clusters = selectClusters(
+    fleet,
+    plan.clusters.map(({ name }) => name),
+  ).map((cluster) => {
+    const { target, settings } = plan.clusters.find(({ name }) => name === cluster.name) as ClusterPlan;
+    return { ...cluster, target, scope: settings.scope, fix: settings.fix, ignore: settings.ignore };
+  });
+  return { plan, clusters };
+}
+
+/** A run's own settings for a cluster. With `fleet`, those that an operator may change in mid-run are read anew. */
 export async function specInRun(request: RunRequest, name: string, fleet: Fleet | undefined): Promise<ClusterSpec> {
   const stored = await recordsOf(request, name).load('spec');
   if (fleet === undefined) return stored;
-  const [{ hosts, ssh, nodes, drain }] = selectClusters(fleet, [name]) as [ClusterSpec];
-  return { ...stored, hosts, ssh, nodes, drain };
+  const [{ hosts, ssh, nodes, drain, hooks, gates, workers }] = selectClusters(fleet, [name]) as [ClusterSpec];
+  // What the run leaves out was settled by its plan, and its backups rest on that.
+  const names = Object.keys({ ...stored.nodes, ...nodes });
+  const reached = names.map((node) => [node, { ssh, ...nodes[node], exclude: exclusionOf(stored, node) }]);
+  const limits = { ...stored.workers, maxUnavailable: workers.maxUnavailable, countsOthers: workers.countsOthers };
+  const groups = stored.workers.groups.map((group) => ({
+    ...group,
+    maxUnavailable: workers.groups.find((each) => each.name === group.name)?.maxUnavailable,
+  }));
+  return {
+    ...stored,
+    hosts,
+    ssh,
+    nodes: Object.fromEntries(reached),
+    drain,
+    hooks,
+    gates,
+    workers: { ...limits, groups },
+  };
 }

@@ -3,13 +3,15 @@ import type { Runs } from '../client/runs.js';
 import { readStatus } from '../client/status.js';
 import { StepFeed } from '../client/step-feed.js';
 import { EXIT, type ExitCode, exitCodeOfRun } from '../model/exit-codes.js';
-import type { RunSummary } from '../model/run.js';
+import { needsOperator, type RunSummary } from '../model/run.js';
 import type { RunStatus } from '../model/status.js';
 import { type OutputOptions, printResult, tell } from './output.js';
 import { paletteFor } from './render/palette.js';
 import { PlainProgress } from './render/plain-progress.js';
-import { renderStatus } from './render/status.js';
-import { needsOperator, watch } from './watch.js';
+import { describeWait, renderStatus } from './render/status.js';
+import { watch } from './watch.js';
+
+const QUEUES_EVERY_MS = 30_000;
 
 export interface FollowOptions extends OutputOptions {
   detach?: boolean;
@@ -63,17 +65,27 @@ export async function showUntil(
   const plain = new PlainProgress(Date.now());
   let feed: StepFeed | undefined;
   let last: RunSummary | undefined;
+  let queuesAskedAt = Date.now();
+  let warnings: string[] = [];
   try {
     for await (const run of watch(runs, id, { mayNotExistYet })) {
       last = run;
+      if (Date.now() - queuesAskedAt > QUEUES_EVERY_MS) {
+        queuesAskedAt = Date.now();
+        warnings = await runs.queues.warningsFor(run).catch(() => warnings);
+      }
       if (screen) {
         const { columns, rows } = process.stderr;
+        const status = view(await readStatus(run));
         screen(
-          renderStatus(view(await readStatus(run)), paletteFor(process.stderr), { now: Date.now(), columns, rows }),
+          [renderStatus(status, paletteFor(process.stderr), { now: Date.now(), columns, rows }), ...warnings].join(
+            '\n',
+          ),
         );
       } else {
         feed ??= new StepFeed(run.request);
         for (const line of plain.lines(await feed.poll(), Date.now())) tell(line);
+        for (const line of plain.news([...run.waits.map(describeWait), ...warnings], Date.now())) tell(line);
       }
       if (isOver(run)) break;
     }

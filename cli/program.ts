@@ -1,6 +1,7 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import type { ExitCode } from '../model/exit-codes.js';
 import { buildInfo } from '../worker/build-info.js';
+import { collect, option, positive } from './options.js';
 
 type Handler<Args extends unknown[]> = (...args: Args) => Promise<ExitCode> | ExitCode;
 
@@ -10,37 +11,6 @@ function lazily<Args extends unknown[]>(load: () => Promise<Handler<Args>>): (..
     process.exitCode = await (await load())(...args);
   };
 }
-
-function collect(value: string, previous: string[] = []): string[] {
-  return [...previous, value];
-}
-
-function text(value: string): string {
-  if (value.trim() === '' || value.length > 1000)
-    throw new InvalidArgumentError('It must be 1 to 1,000 characters long.');
-  return value;
-}
-
-function positive(value: string): number {
-  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(value);
-}
-
-const option = {
-  fleet: (use = 'the fleet file') => new Option('--fleet <file>', `${use} (default: fleet.yaml)`),
-  output: () =>
-    new Option('-o, --output <format>', 'the format of the result').choices(['text', 'json']).default('text'),
-  to: () => new Option('--to <version>', "a version or a minor, in place of the fleet file's target"),
-  clusters: () => new Option('--cluster <name>', 'only this cluster; may be repeated').argParser(collect),
-  fix: () => new Option('--fix <check>', "accept this check's fix; may be repeated").argParser(collect),
-  ignore: () =>
-    new Option('--ignore <check>', 'go on past this check, for --reason; may be repeated').argParser(collect),
-  reason: () => new Option('--reason <text>', 'why, for the record').argParser(text),
-  ticket: () => new Option('--ticket <id>', 'a change ticket, for the record').argParser(text),
-  yes: () => new Option('-y, --yes', 'do not ask'),
-  detach: () => new Option('--detach', 'return at once, and do not follow the run'),
-  runId: () => new Option('--run-id <id>', 'name the run; the same ID again attaches to it'),
-};
 
 function command(parent: Command, usage: string, description: string, ...options: Option[]): Command {
   const created = parent.command(usage).description(description);
@@ -71,7 +41,15 @@ function engineChoice(): Option {
 }
 
 function addPlanning(program: Command): void {
-  const planning = (): Option[] => [option.fleet(), option.to(), option.clusters(), option.fix(), option.ignore()];
+  const planning = (): Option[] => [
+    option.fleet(),
+    option.to(),
+    option.clusters(),
+    option.only(),
+    option.nodes(),
+    option.fix(),
+    option.ignore(),
+  ];
   command(
     program,
     'init <host>',
@@ -90,7 +68,7 @@ function addPlanning(program: Command): void {
   );
   command(program, 'plan', 'show what an upgrade would do and what stands in its way; changes nothing', ...planning())
     .addOption(option.reason())
-    .option('--out <file>', 'also save the plan as JSON')
+    .option('--out <file>', 'also save the plan, for `upgrade --plan`')
     .action(lazily(async () => (await import('./commands/plan.js')).plan));
   command(
     program,
@@ -107,7 +85,28 @@ function addPlanning(program: Command): void {
     ...planning(),
     option.yes(),
     ...starting(),
+    new Option('--plan <file>', 'run exactly this saved plan').conflicts([
+      'to',
+      'cluster',
+      'only',
+      'node',
+      'fix',
+      'ignore',
+    ]),
+    new Option('--ignore-window', 'go on outside the windows and through freezes, for --reason'),
   ).action(lazily(async () => (await import('./commands/upgrade.js')).upgrade));
+  command(
+    program,
+    'join <host>',
+    'add a worker node, even during an upgrade',
+    option.fleet(),
+    option.yes(),
+    ...starting(),
+  )
+    .option('--cluster <name>', 'the cluster, if the fleet has several')
+    .option('--name <name>', "the Node's name (default: the host's own)")
+    .option('--ignore-preflight-errors <checks>', 'passed to kubeadm, separated by commas')
+    .action(lazily(async () => (await import('./commands/join.js')).join));
 }
 
 function addWatching(program: Command): void {
@@ -138,18 +137,23 @@ function addControls(program: Command): void {
     .option('--node <name>', 'only on this node')
     .option('--drain-timeout <duration>', 'give the drain this long')
     .option('--delete-pod <namespace/name>', 'delete this pod, past its budget; may be repeated', collect)
-    .option('--reload', "reread the fleet file's SSH and drain settings")
+    .option('--reload', "reread the fleet file's SSH and drain settings, limits, hooks and gates")
     .action(lazily(async () => (await import('./commands/retry.js')).retry));
   command(
     program,
     'skip [run]',
-    'go on without a worker node that failed, or without a cluster',
+    'go on without a worker node or a hook that failed, a gate or a cluster',
     engineChoice(),
     option.reason().makeOptionMandatory(),
   )
     .option('--node <name>', 'the worker node')
-    .option('--cluster <name>', "the cluster; beside --node, that node's cluster")
+    .option('--cluster <name>', 'the cluster; beside another option, only in this cluster')
+    .option('--hook <name>', 'the hook, this once; beside --node, only on that node')
+    .addOption(new Option('--gate <name>', 'the gate, for the rest of the run').conflicts(['node', 'hook']))
     .action(lazily(async () => (await controls()).skip));
+  command(program, 'approve [run]', 'let a wave start, now or when its turn comes', engineChoice(), option.reason())
+    .requiredOption('--wave <name>', 'the wave')
+    .action(lazily(async () => (await controls()).approve));
   const whenNext = (): Option => new Option('--detach', 'do not wait for it to take effect');
   command(
     program,
@@ -194,7 +198,7 @@ function addGoingBack(program: Command): void {
     .option('--node <name>', "only this node's kubelet, by one hop")
     .option('--to <version>', 'only as far as the hop that began at this version')
     .option('--restore-etcd', 'allow a restore of etcd, which loses later writes; needs --confirm')
-    .option('--reload', "reread the fleet file's SSH and drain settings")
+    .option('--reload', "reread the fleet file's SSH and drain settings, limits, hooks and gates")
     .action(lazily(async () => (await import('./commands/rollback.js')).rollback));
 
   const backups = () => import('./commands/backup.js');
@@ -226,6 +230,12 @@ function addProcesses(program: Command): void {
     .command('worker')
     .description('run a worker in the foreground, for TEMPORAL_ADDRESS or beside the embedded engine')
     .addOption(engineChoice())
+    .option(
+      '--task-queue <name>',
+      'serve the clusters that name this queue; may be repeated (default: default)',
+      collect,
+    )
+    .option('--health <[host:]port>', 'serve /healthz and /readyz here')
     .action(lazily(async () => (await import('./commands/worker.js')).worker));
   const engines = () => import('./commands/engine.js');
   const engine = program.command('engine').description('look at or stop the embedded engine');

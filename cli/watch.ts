@@ -25,7 +25,3 @@ export async function* watch(runs: Runs, id: string, { mayNotExistYet = false } 
     await sleep(pause);
   }
 }
-
-export function needsOperator({ state }: Pick<RunSummary, 'state'>): boolean {
-  return state === 'waiting' || state === 'paused';
-}

@@ -7,6 +7,7 @@ import { parseFleet } from '../model/fleet/parse.js';
 import { resolveFleet } from '../model/fleet/resolve.js';
 import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
 import { listed } from '../model/text.js';
+import { attacher } from './attach.js';
 import { loginName } from './signature.js';
 
 /** Paths become absolute here, because the engine has neither the caller's folder nor the caller's shell. */
@@ -32,6 +33,7 @@ export function loadFleet(file: string, stateFolder: string): Fleet {
     defaultStore: join(stateFolder, 'store'),
     absolutePath,
     folderUrl,
+    attach: attacher(file, absolutePath),
   });
 }
 

@@ -2,23 +2,32 @@ import { API_VERSION } from '../model/api-version.js';
 import { Fault } from '../model/fault.js';
 import type { ClusterSpec } from '../model/fleet/spec.js';
 import type { ClusterPlan, Plan } from '../model/plan.js';
+import { wavesOf, withoutWaits } from '../model/waves.js';
 import { type Order, type Runs, recordsOf } from './runs.js';
 
 export function computePlan(runs: Runs, order: Order): Promise<Plan> {
   return runs.errand(order, { step: 'plan', input: {} }, async (results, request) => {
     for (const result of results) if (!result.ok) throw Fault.from(result.fault);
     const clusters = await Promise.all(request.clusters.map((name) => recordsOf(request, name).load('plan')));
-    return { apiVersion: API_VERSION, clusters };
+    return { apiVersion: API_VERSION, format: 1, waves: wavesOf(order.clusters), clusters };
   });
 }
 
-/** Starts a run of the versions that the plan showed, whatever newer patch appears meanwhile. */
-export function startPlanned(runs: Runs, order: Order, plan: Plan): Promise<string> {
-  const clusters = order.clusters.map((spec, index): ClusterSpec => {
-    const { target, hops } = plan.clusters[index] as ClusterPlan;
+/**
+ * Starts a run of the versions that the plan showed, whatever newer patch appears meanwhile. A `reviewed` plan binds
+ * the run in all that is material.
+ */
+export function startPlanned(runs: Runs, order: Order, plan: Plan, { reviewed = false } = {}): Promise<string> {
+  const clusters = order.clusters.map((spec): ClusterSpec => {
+    const { target, hops } = plan.clusters.find(({ name }) => name === spec.name) as ClusterPlan;
     return { ...spec, target, via: hops.map(({ to }) => to) };
   });
-  return runs.start({ ...order, clusters }, undefined, async (request) => {
-    for (const cluster of plan.clusters) await recordsOf(request, cluster.name).save('plan', cluster);
+  const disrupts = order.kind === 'upgrade' && plan.clusters.some(({ hops }) => hops.length > 0);
+  const waves = disrupts ? wavesOf(clusters) : withoutWaits(wavesOf(clusters));
+  return runs.start({ ...order, clusters, waves }, {}, async (request) => {
+    for (const cluster of plan.clusters) {
+      await recordsOf(request, cluster.name).save('plan', cluster);
+      if (reviewed) await recordsOf(request, cluster.name).save('reviewed', cluster);
+    }
   });
 }

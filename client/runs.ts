@@ -2,18 +2,18 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import {
   ApplicationFailure,
   type Client,
-  isGrpcServiceError,
-  ServiceError,
   WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
   WorkflowNotFoundError,
   WorkflowUpdateFailedError,
 } from '@temporalio/client';
 import { type Refusal, refusalOf } from '../model/controls.js';
-import { Fault, messageOf } from '../model/fault.js';
+import { Fault } from '../model/fault.js';
+import { attachmentsOf } from '../model/fleet/references.js';
 import type { ClusterSpec, StoreSpec } from '../model/fleet/spec.js';
 import { type Control, isActive, type RunRequest, type RunSummary, type Signature } from '../model/run.js';
 import { listed } from '../model/text.js';
+import type { Wave } from '../model/waves.js';
+import { storeAttachments } from '../remote/store/attachments.js';
 import { ClusterRecords, runKey } from '../remote/store/run-records.js';
 import { openStore } from '../remote/store/store.js';
 import {
@@ -24,13 +24,16 @@ import {
   type ErrandStep,
   FLEET_WORKFLOW,
   type FleetInput,
+  type Particulars,
   SUMMARY_QUERY,
 } from '../workflows/messages.js';
+import { ask, engineFault } from './ask.js';
+import { TaskQueues } from './task-queues.js';
 
-const ANSWER_TIMEOUT_MS = 20_000;
-
-export interface Order extends Signature, Pick<RunRequest, 'kind' | 'ticket' | 'undoes'> {
+export interface Order extends Signature, Pick<RunRequest, 'kind' | 'ticket' | 'undoes' | 'ignoreWindow'> {
   run?: string;
+  /** By default, the clusters one at a time. */
+  waves?: Wave[];
   store: StoreSpec;
   clusters: ClusterSpec[];
 }
@@ -47,22 +50,36 @@ export function recordsOf({ store, token }: Pick<RunRequest, 'store' | 'token'>,
   return new ClusterRecords(openStore(store), token, cluster);
 }
 
+/** Gives a run in flight settings that were read anew. Its next step sees them. */
+export async function replaceSpecs(request: RunRequest, specs: readonly ClusterSpec[]): Promise<void> {
+  await storeAttachments(openStore(request.store), specs.flatMap(attachmentsOf));
+  for (const spec of specs) await recordsOf(request, spec.name).save('spec', spec);
+}
+
 /** Starts, finds and controls runs on one Temporal service. */
 export class Runs {
+  readonly queues: TaskQueues;
+
+  /** `shared`: nobody has seen to it that a worker runs. */
   constructor(
     private readonly temporal: Client,
     private readonly taskQueue: string,
-  ) {}
+    shared = false,
+  ) {
+    this.queues = new TaskQueues(temporal, taskQueue, shared);
+  }
 
   /** Returns the run's ID. If that ID exists already, nothing new starts. `seed` may add to its records first. */
   async start(
     order: Order,
-    wayBack?: FleetInput['wayBack'],
+    particulars: Particulars = {},
     seed?: (request: RunRequest) => Promise<void>,
   ): Promise<string> {
+    await this.queues.require(order.clusters);
+    await storeAttachments(openStore(order.store), order.clusters.flatMap(attachmentsOf));
     const request = await submit(order);
     await seed?.(request);
-    const input: FleetInput = { request, wayBack };
+    const input: FleetInput = { request, ...particulars };
     const options = {
       workflowId: request.run,
       taskQueue: this.taskQueue,
@@ -83,6 +100,7 @@ export class Runs {
     { step, input }: Omit<ErrandInput<Name>, 'request'>,
     read: (results: ErrandResult<Name>, request: RunRequest) => Promise<T> | T,
   ): Promise<T> {
+    await this.queues.require(order.clusters);
     const request = await submit({ ...order, run: `${step}-${newRunId()}` });
     try {
       const args: [ErrandInput<Name>] = [{ request, step, input }];
@@ -187,31 +205,27 @@ export class Runs {
     });
   }
 
-  /** Fails early where a request would only wait for ever. */
-  async requireWorker(): Promise<void> {
-    const { connection, options } = this.temporal;
-    const query = { namespace: options.namespace, taskQueue: { name: this.taskQueue } };
-    const { pollers } = await this.ask(() => connection.workflowService.describeTaskQueue(query));
-    if (pollers.length > 0) return;
-    throw new Fault(
-      'engine',
-      `No worker serves the task queue "${this.taskQueue}".`,
-      'Start one with `kubeferry worker`.',
-    );
-  }
-
   close(): Promise<void> {
     return this.temporal.connection.close();
   }
 
   private ask<T>(request: () => Promise<T>): Promise<T> {
-    return this.temporal.withDeadline(Date.now() + ANSWER_TIMEOUT_MS, request).catch(engineFault);
+    return ask(this.temporal, request);
   }
 }
 
-async function submit({ clusters, run = newRunId(), ...order }: Order): Promise<RunRequest> {
+async function submit({ clusters, waves, run = newRunId(), ...order }: Order): Promise<RunRequest> {
   const token = `${run}.${randomBytes(4).toString('hex')}`;
-  const request: RunRequest = { ...order, format: 1, run, token, clusters: clusters.map(({ name }) => name) };
+  const names = clusters.map(({ name }) => name);
+  const request: RunRequest = {
+    ...order,
+    format: 1,
+    run,
+    token,
+    clusters: waves?.flatMap((wave) => wave.clusters) ?? names,
+    waves: waves ?? [{ name: null, maxConcurrent: 1, clusters: names }],
+    taskQueues: Object.fromEntries(clusters.flatMap(({ name, taskQueue }) => (taskQueue ? [[name, taskQueue]] : []))),
+  };
   for (const cluster of clusters) await recordsOf(request, cluster.name).save('spec', cluster);
   return request;
 }
@@ -223,15 +237,13 @@ function terminated(run: RunSummary, endedAt: Date | undefined): RunSummary {
       ? { ...cluster, state: 'failed' as const, disrupted: true, notes: [note] }
       : cluster,
   );
-  return { ...run, state: 'failed', requested: null, failures: [], endedAt: endedAt?.toISOString() ?? null, clusters };
-}
-
-function engineFault(error: unknown): never {
-  if (!(error instanceof ServiceError || error instanceof WorkflowFailedError || isGrpcServiceError(error)))
-    throw error;
-  const remedy =
-    'A run in flight is not lost. `kubeferry status` starts the embedded engine again, and shows where it is.';
-  throw new Fault('engine', `The engine does not answer: ${messageOf(error.cause ?? error)}`, remedy, {
-    passing: true,
-  });
+  return {
+    ...run,
+    state: 'failed',
+    requested: null,
+    failures: [],
+    waits: [],
+    endedAt: endedAt?.toISOString() ?? null,
+    clusters,
+  };
 }

@@ -11,5 +11,10 @@ export function loginName(): string {
 }
 
 export function sign(reason: string | undefined): Signature {
-  return { actor: `${process.env.SUDO_USER ?? loginName()}@${hostname()}`, actorSource: 'self-asserted', reason };
+  const { KUBEFERRY_ACTOR, SUDO_USER } = process.env;
+  return {
+    actor: KUBEFERRY_ACTOR?.slice(0, 200) || `${SUDO_USER ?? loginName()}@${hostname()}`,
+    actorSource: 'self-asserted',
+    reason,
+  };
 }

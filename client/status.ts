@@ -1,4 +1,5 @@
 import type { RunSummary } from '../model/run.js';
+import { isInScope } from '../model/scope.js';
 import { type ClusterRecord, type RunStatus, runStatus } from '../model/status.js';
 import { recordsOf } from './runs.js';
 
@@ -7,13 +8,15 @@ export async function readStatus(run: RunSummary): Promise<RunStatus> {
   const records: ClusterRecord[] = [];
   for (const name of run.request.clusters) {
     const stored = recordsOf(run.request, name);
-    const [plan, wayBack, progress, rolledBack] = await Promise.all([
+    const [spec, plan, wayBack, progress, rolledBack] = await Promise.all([
+      stored.find('spec'),
       stored.find('plan'),
       stored.find('rollback-plan'),
       stored.progress(),
       stored.find('rolled-back'),
     ]);
-    const nodes = plan?.nodes ?? wayBack?.stages.flatMap((stage) => stage.nodes) ?? [];
+    const planned = plan?.nodes.map((node) => ({ ...node, outOfScope: spec && !isInScope(spec, node) }));
+    const nodes = planned ?? wayBack?.stages.flatMap((stage) => stage.nodes) ?? [];
     records.push({
       target: plan?.target ?? wayBack?.stages.at(-1)?.to,
       nodes,

@@ -13,8 +13,7 @@ export function planWayBack(
   return runs.errand(order, { step: 'plan-rollback', input: wish }, (results) =>
     results.map((result) => {
       if (!result.ok) throw new Fault('refused', result.fault.message, result.fault.remedy);
-      const { retries: _retries, ...plan } = result.value;
-      return plan;
+      return result.value;
     }),
   );
 }
@@ -32,5 +31,5 @@ export async function startRollback(
     await runs.control(undone, { action: 'rollback', clusters, rollbackRun: run, actor, actorSource, reason });
     while (isActive((await runs.get(undone.request.run)).state)) await sleep(200);
   }
-  return runs.start({ ...order, run }, wayBack);
+  return runs.start({ ...order, run }, { wayBack });
 }

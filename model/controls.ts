@@ -6,11 +6,21 @@ export interface Refusal {
   remedy: string;
 }
 
+export interface Whereabouts {
+  cluster?: string;
+  node?: string;
+  gate?: string;
+  hook?: string;
+}
+
 /** The failures that a `retry` or a `skip` answers. */
-export function failuresFor(run: RunSummary, { cluster, node }: { cluster?: string; node?: string }): Failure[] {
+export function failuresFor(run: RunSummary, { cluster, node, gate, hook }: Whereabouts): Failure[] {
   return run.failures.filter(
     (failure) =>
-      (cluster === undefined || failure.cluster === cluster) && (node === undefined || failure.node === node),
+      (cluster === undefined || failure.cluster === cluster) &&
+      (node === undefined || failure.node === node) &&
+      (gate === undefined || (failure.step !== 'hook' && failure.subject === gate)) &&
+      (hook === undefined || (failure.step === 'hook' && failure.subject === hook)),
   );
 }
 
@@ -50,11 +60,36 @@ function problemWith(run: RunSummary, control: Control): string | undefined {
       if (!forDrain || failures.some((failure) => failure.step === 'drain')) return undefined;
       return `--drain-timeout and --delete-pod are for a drain, and the step that failed is ${failures[0]?.step}.`;
     }
+    case 'approve':
+      return problemApproving(run, control);
     case 'skip':
+      if (control.gate !== undefined) return undefined;
+      if (control.hook !== undefined)
+        return failuresFor(run, control).length > 0
+          ? undefined
+          : `The hook ${control.hook} has not failed. Only a failed hook can be skipped.`;
       return control.node === undefined
         ? problemSkippingCluster(run, control.cluster)
         : problemSkippingNode(run, control);
   }
+}
+
+export function isApproved({ controls }: Pick<RunSummary, 'controls'>, wave: string | null): boolean {
+  return controls.some((control) => control.action === 'approve' && control.wave === wave);
+}
+
+function problemApproving(run: RunSummary, { wave: name, actor }: { wave: string; actor: string }): string | undefined {
+  const guarded = run.request.waves.filter(({ approval }) => approval !== undefined);
+  const wave = guarded.find((each) => each.name === name);
+  if (wave === undefined) {
+    const others = listed(guarded.map((each) => each.name ?? ''));
+    return `The run has no wave "${name}" that needs approval.${others && ` It has ${others}.`}`;
+  }
+  if (isApproved(run, name)) return `The wave ${name} is approved already.`;
+  // Another machine does not make another person.
+  const person = (each: string): string => each.replace(/@[^@]*$/, '').toLowerCase();
+  if (wave.approval !== 'other-person' || person(actor) !== person(run.request.actor)) return undefined;
+  return `The wave ${name} needs the approval of another person than ${person(actor)}, who started the run.`;
 }
 
 function nothingFailed(run: RunSummary, node: string | undefined): string {
@@ -66,7 +101,11 @@ function nothingFailed(run: RunSummary, node: string | undefined): string {
 function problemSkippingNode(run: RunSummary, where: { cluster?: string; node?: string }): string | undefined {
   const failures = failuresFor(run, where);
   if (failures.length === 0) return nothingFailed(run, where.node);
+  if (new Set(failures.map(({ cluster }) => cluster)).size > 1)
+    return `${where.node} has failed in several clusters. Name one with --cluster.`;
   if (failures.every((failure) => failure.skippable)) return undefined;
+  if (run.request.kind === 'join') return 'A join has only one node. Abort it instead.';
+  if (failures[0]?.step === 'gate') return `It is the gate ${failures[0].subject} that failed, not the node.`;
   return `${where.node} is a control plane, and only a worker node can be skipped.`;
 }
 

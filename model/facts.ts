@@ -3,8 +3,10 @@ import type { Customisations } from './customisations.js';
 import type { Observed } from './fault.js';
 import type { ClusterSpec } from './fleet/spec.js';
 import type { Readiness } from './readiness.js';
+import type { RunKind } from './run.js';
 import type { Component, StaticPod } from './static-pod.js';
 import type { Version } from './version.js';
+import type { Labels } from './workloads.js';
 
 /** Enough to find a node again. It travels in Temporal's history, so it stays small. */
 export interface NodeRef {
@@ -21,7 +23,7 @@ export interface NodeInfo extends NodeRef {
   /** Conditions such as DiskPressure that are true. */
   pressures: string[];
   machineId: string;
-
+  labels: Labels;
   runtime: string;
   /** kubeadm 1.34 deletes it, and older ones need it. */
   criSocketAnnotation?: string;
@@ -44,6 +46,7 @@ export interface LockOwner {
   run: string;
   /** Tells apart two runs with the same ID on two engines. */
   token: string;
+  kind?: RunKind;
   actor: string;
   since: string;
 }
@@ -132,11 +135,17 @@ export interface ClusterFacts {
   configuration: ClusterConfiguration;
   addons: Addons;
   nodes: NodeFacts[];
+  /** Worker nodes that the run leaves out. Only their Node objects are read. */
+  leftOut: NodeInfo[];
   /** These two are gathered only when there is something to upgrade. */
   readiness?: Readiness;
   customisations?: Customisations;
   /** The lock token of the run that gathered these facts. */
   ownToken?: string;
+}
+
+export function allNodes({ nodes, leftOut }: Pick<ClusterFacts, 'nodes' | 'leftOut'>): NodeInfo[] {
+  return [...nodes, ...leftOut];
 }
 
 export function isControlPlane(node: NodeRef): boolean {

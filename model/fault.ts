@@ -33,6 +33,10 @@ export type FaultCode =
   | 'image'
   | 'backup'
   | 'drain'
+  | 'hook'
+  | 'gate'
+  | 'plan-changed'
+  | 'join'
   | 'unhealthy'
   | 'verification'
   | 'internal';

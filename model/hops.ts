@@ -1,7 +1,9 @@
 import { type Addons, type ClusterFacts, isControlPlane, type NodeFacts, type NodeRef, refOf } from './facts.js';
 import { known } from './fault.js';
+import type { ClusterSpec } from './fleet/spec.js';
+import { isInScope } from './scope.js';
 import { KUBERNETES_COMPONENTS } from './static-pod.js';
-import { imageVersion, isOlder, isRelease, minorOf, sortVersions, type Version } from './version.js';
+import { imageVersion, isOlder, isRelease, MAX_KUBELET_SKEW, minorOf, sortVersions, type Version } from './version.js';
 
 /** One step of at most one minor. `from` equals `to` where only kubelets or add-ons have to catch up. */
 export interface Hop {
@@ -26,7 +28,7 @@ export interface Route {
   unpinned: number[];
 }
 
-type Versions = Pick<ClusterFacts, 'nodes' | 'addons'> & { configuration: { version: Version } };
+type Versions = Pick<ClusterFacts, 'spec' | 'nodes' | 'addons'> & { configuration: { version: Version } };
 
 export function apiServerVersions(nodes: readonly NodeFacts[]): Version[] {
   return sortVersions(
@@ -49,17 +51,22 @@ function addonsLag({ kubeProxy }: Addons, version: Version): boolean {
 }
 
 /** Judged from what runs, so that work done by hand or by an earlier run is not done again. */
-export function workLeft({ nodes, addons, configuration }: Versions, version: Version): HopWork {
+export function workLeft({ spec, nodes, addons, configuration }: Versions, version: Version): HopWork {
   const controlPlanes = nodes.filter(isControlPlane);
   const behind = controlPlanes.filter((node) => componentVersions(node).some((found) => isOlder(found, version)));
   // kubeadm uploads its configuration and moves the add-ons last, so it may have stopped just before.
   const unfinished = isOlder(configuration.version, version) || addonsLag(addons, version);
-  const oldKubelets = nodes.filter((node) => isOlder(node.kubeletVersion, version));
+  const oldKubelets = nodes.filter((node) => isOlder(node.kubeletVersion, version) && isInScope(spec, node));
   return {
     controlPlanes: (behind.length === 0 && unfinished ? controlPlanes.slice(0, 1) : behind).map(refOf),
     kubelets: oldKubelets.filter(isControlPlane).map(refOf),
     workerNodes: oldKubelets.filter((node) => !isControlPlane(node)).map(refOf),
   };
+}
+
+/** With `drainOnce`, a worker node keeps its kubelet through a hop, unless the next would leave it too far behind. */
+export function keepsKubelet({ workers }: ClusterSpec, kubelet: Version, nextHop: Version | undefined): boolean {
+  return workers.drainOnce && nextHop !== undefined && minorOf(nextHop) - minorOf(kubelet) <= MAX_KUBELET_SKEW;
 }
 
 export function nodesIn(work: HopWork): NodeRef[] {
@@ -105,8 +112,11 @@ export function planRoute(facts: ClusterFacts, wanted: string): Route {
 }
 
 /** kubeadm's migrations live for one release, so an unfinished hop is finished before the next begins. */
-function lagsByAMinor({ nodes, configuration }: ClusterFacts, current: Version): boolean {
-  const versions = nodes.flatMap((node) => [node.kubeletVersion, ...componentVersions(node)]);
+function lagsByAMinor({ spec, nodes, configuration }: ClusterFacts, current: Version): boolean {
+  const versions = nodes.flatMap((node) => [
+    ...(isInScope(spec, node) ? [node.kubeletVersion] : []),
+    ...componentVersions(node),
+  ]);
   return [configuration.version, ...versions].some((version) => minorOf(version) < minorOf(current));
 }
 

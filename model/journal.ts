@@ -20,6 +20,8 @@ export type JournalFact =
   | { kind: 'fix'; hop: string; fixes: (Change & { check: string })[] }
   /** The run is about to cordon a node that was schedulable. The entry is struck out once it is uncordoned. */
   | { kind: 'cordon'; hop: string; node: NodeRef }
+  /** The run is about to taint the worker nodes that it has yet to drain. */
+  | { kind: 'steer'; hop: string }
   /** A rollback has taken this hop back. */
   | { kind: 'undone'; hop: string; by: string };
 

@@ -1,16 +1,25 @@
 import { CHECKS } from './checks/index.js';
-import { type ClusterFacts, type NodeRef, refOf } from './facts.js';
+import { allNodes, type ClusterFacts, isControlPlane, type NodeRef, refOf } from './facts.js';
 import type { FaultInfo } from './fault.js';
 import type { Check, Finding } from './finding.js';
-import { type Hop, planRoute, type Route, workLeft } from './hops.js';
+import type { ClusterSpec } from './fleet/spec.js';
+import { type Hop, keepsKubelet, planRoute, type Route, workLeft } from './hops.js';
+import { type PlannedSettings, plannedSettings } from './review.js';
+import { allowanceFor, type Stretch, stretchesOf } from './rollout.js';
+import { byName } from './text.js';
 import type { Version } from './version.js';
 import { dayOf, unwaivable, waiverFor } from './waivers.js';
+import type { Wave } from './waves.js';
 
 export interface PlannedHop extends Hop {
   /** Node names, in the order in which they are upgraded. */
   controlPlanes: string[];
   kubelets: string[];
   workerNodes: string[];
+  /** Worker nodes that get the hop's kubeadm and configuration, and keep their kubelet. */
+  configOnly: string[];
+  /** `workerNodes` again, by group and topology domain, with how many may be out of service at once. */
+  stretches: (Omit<Stretch, 'nodes'> & { nodes: string[]; maxUnavailable: number })[];
 }
 
 export interface PlannedNode extends NodeRef {
@@ -27,40 +36,76 @@ export interface ClusterPlan {
   hops: PlannedHop[];
   nodes: PlannedNode[];
   findings: Finding[];
+  settings: PlannedSettings;
 }
 
 export interface Plan {
   apiVersion: string;
+  format: 1;
+  waves: Wave[];
   clusters: ClusterPlan[];
 }
 
 export function planCluster(facts: ClusterFacts, wanted: string, now = new Date()): ClusterPlan {
   const route = planRoute(facts, wanted);
-  const names = (nodes: NodeRef[]): string[] => nodes.map((node) => node.name);
   return {
     name: facts.spec.name,
     identity: facts.identity,
     current: route.current ?? null,
     target: route.target ?? wanted,
-    hops: route.hops.map((hop) => {
-      const { controlPlanes, kubelets, workerNodes } = workLeft(facts, hop.to);
-      return {
-        ...hop,
-        controlPlanes: names(controlPlanes),
-        kubelets: names(kubelets),
-        workerNodes: names(workerNodes),
-      };
-    }),
-    nodes: facts.nodes.map((node) => ({ ...refOf(node), version: node.kubeletVersion, cordoned: node.cordoned })),
+    hops: planHops(facts, route.hops),
+    nodes: allNodes(facts)
+      .sort(byName)
+      .map((node) => ({ ...refOf(node), version: node.kubeletVersion, cordoned: node.cordoned })),
     findings: CHECKS.flatMap((check) => runCheck(check, facts, { ...route, wanted }, dayOf(now))).sort(mostSevereFirst),
+    settings: plannedSettings(facts.spec),
   };
 }
 
+function planHops(facts: ClusterFacts, hops: readonly Hop[]): PlannedHop[] {
+  const { spec } = facts;
+  const names = (nodes: NodeRef[]): string[] => nodes.map((node) => node.name);
+  const allWorkerNodes = allNodes(facts).filter((node) => !isControlPlane(node));
+  const versions = new Map(facts.nodes.map((node) => [node.name, node.kubeletVersion]));
+  return hops.map((hop, index) => {
+    const work = workLeft(facts, hop.to);
+    const due = new Set(names(work.workerNodes));
+    const behind = facts.nodes.filter(({ name }) => due.has(name));
+    const keeps = ({ name }: NodeRef): boolean =>
+      keepsKubelet(spec, versions.get(name) ?? hop.from, hops[index + 1]?.to);
+    const [kept, drained] = [behind.filter(keeps), behind.filter((node) => !keeps(node))];
+    for (const { name } of drained) versions.set(name, hop.to);
+    const stretches = stretchesOf(drained, spec.workers).map((stretch) => ({
+      ...stretch,
+      nodes: names(stretch.nodes),
+      maxUnavailable: allowanceFor(spec.workers, stretch.group, allWorkerNodes).limit,
+    }));
+    return {
+      ...hop,
+      controlPlanes: names(work.controlPlanes),
+      kubelets: names(work.kubelets),
+      workerNodes: stretches.flatMap(({ nodes }) => nodes),
+      configOnly: names(kept),
+      stretches,
+    };
+  });
+}
+
 /** The plan for a cluster of which nothing could be learned. */
-export function undiscoveredPlan(name: string, wanted: string, { message, remedy }: FaultInfo): ClusterPlan {
+export function undiscoveredPlan(spec: ClusterSpec, { message, remedy }: FaultInfo): ClusterPlan {
   const finding = { check: 'access', severity: 'blocker', nodes: [], message, remedy } satisfies Partial<Finding>;
   const findings = [{ ...finding, blocking: true, ignored: false, fixable: false }];
-  return { name, identity: null, current: null, target: wanted, hops: [], nodes: [], findings };
+  const { name, target = '' } = spec;
+  return {
+    name,
+    identity: null,
+    current: null,
+    target,
+    hops: [],
+    nodes: [],
+    findings,
+    settings: plannedSettings(spec),
+  };
 }
 
 /** One finding for all the nodes of which a check says the same, and which are ignored for the same reason. */

@@ -9,6 +9,8 @@ export interface StepRecord {
   cluster: string;
   node?: string;
   step: StepName;
+  /** The hook or the gate. */
+  subject?: string;
   /** The version that the hop goes to. */
   hop?: string;
   state: 'running' | 'retrying' | 'failed' | 'done';
@@ -16,9 +18,13 @@ export interface StepRecord {
   endedAt?: string;
   /** The condition that it waits for, or the passing fault after which it is tried again. */
   waitingFor?: string;
+  /** When a gate's wait gives up. */
+  until?: string;
   log: { time: string; text: string }[];
   /** How far `log` has got in the log of each of its commands. */
   linesLogged?: Record<string, number>;
+  /** How much of a soak has been watched. */
+  watchedMs?: number;
   /** What it returned, so that a step which is done is never run again. */
   result?: unknown;
   /** Why it failed for good. */

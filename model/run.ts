@@ -1,6 +1,7 @@
 import type { FaultInfo } from './fault.js';
 import type { Finding } from './finding.js';
 import type { StoreSpec } from './fleet/spec.js';
+import type { Wave } from './waves.js';
 
 export type State =
   | 'pending'
@@ -18,7 +19,7 @@ export function isActive(state: State): boolean {
   return state === 'pending' || state === 'running' || state === 'waiting' || state === 'paused';
 }
 
-export type RunKind = 'upgrade' | 'prepare' | 'rollback' | 'backup' | 'restore';
+export type RunKind = 'upgrade' | 'prepare' | 'rollback' | 'backup' | 'restore' | 'join';
 
 /** Who asked, and why. */
 export interface Signature {
@@ -38,6 +39,11 @@ export interface RunRequest extends Signature {
   ticket?: string;
   store: StoreSpec;
   clusters: string[];
+  waves: Wave[];
+  /** By cluster, where the fleet file names one. */
+  taskQueues: Record<string, string>;
+  /** Whether the operator chose to go on outside the windows and through the freezes. */
+  ignoreWindow?: boolean;
   /** For a rollback: the run that it undoes. */
   undoes?: RunId;
 }
@@ -82,7 +88,21 @@ export type StepName =
   | 'stop-etcd'
   | 'restore-etcd'
   | 'start-control-plane'
-  | 'restart-kubelet';
+  | 'restart-kubelet'
+  | 'settings'
+  | 'window'
+  | 'hook'
+  | 'gate'
+  | 'soak'
+  | 'steer'
+  | 'unsteer'
+  | 'pick-nodes'
+  | 'config-only'
+  | 'inspect-host'
+  | 'await-join'
+  | 'join-packages'
+  | 'join'
+  | 'delete-token';
 
 /** A step that failed, and waits for an operator. */
 export interface Failure extends FaultInfo {
@@ -92,11 +112,23 @@ export interface Failure extends FaultInfo {
   cluster: string;
   node?: string;
   step: StepName;
+  /** The hook or the gate that failed. */
+  subject?: string;
   time: string;
   /** Whether the run can go on without this node. */
   skippable: boolean;
   /** Whether `onFailure: rollback-node` has put the node back. */
   rolledBack?: boolean;
+}
+
+/** What a run waits for when nothing has failed. Only an approval needs a person. */
+export interface Wait {
+  id: string;
+  kind: 'approval' | 'window' | 'soak';
+  wave?: string;
+  cluster?: string;
+  message: string;
+  until: string | null;
 }
 
 export interface ClusterSummary {
@@ -119,8 +151,9 @@ export interface RetryOptions {
 }
 
 export type Control = Signature & { id: string } & (
-    | ({ action: 'retry'; cluster?: string; node?: string } & RetryOptions)
-    | { action: 'skip'; cluster?: string; node?: string }
+    | ({ action: 'retry'; cluster?: string; node?: string } & RetryOptions & { reload?: boolean })
+    | { action: 'skip'; cluster?: string; node?: string; gate?: string; hook?: string }
+    | { action: 'approve'; wave: string }
     | { action: 'pause' | 'resume' | 'abort' }
     /** Ends the run as it stands, and leaves these clusters' locks to the rollback. */
     | { action: 'rollback'; clusters: string[]; rollbackRun: string }
@@ -138,6 +171,7 @@ export interface RunSummary {
   endedAt: string | null;
   clusters: ClusterSummary[];
   failures: Failure[];
+  waits: Wait[];
   controls: ControlRecord[];
 }
 
@@ -145,10 +179,18 @@ export function newClusterSummary(name: string): ClusterSummary {
   return { name, state: 'pending', disrupted: false, blockers: [], skippedNodes: [], cordoned: [], notes: [] };
 }
 
-/** The state of a run whose clusters have all ended, or will not start. */
-export function finalState(clusters: readonly ClusterSummary[], aborted: boolean): State {
+/** Whether the run will stand still until someone acts. A window or a soak ends by itself. */
+export function needsOperator({ state, failures, waits }: RunSummary): boolean {
+  return (
+    state === 'paused' ||
+    (state === 'waiting' && (failures.length > 0 || waits.some(({ kind }) => kind === 'approval')))
+  );
+}
+
+/** The state of a run whose clusters have all ended, or will not start. `cutShort`: an abort kept it from something. */
+export function finalState(clusters: readonly ClusterSummary[], cutShort: boolean): State {
   const some = (...states: State[]): boolean => clusters.some((cluster) => states.includes(cluster.state));
   if (some('failed')) return 'failed';
-  if (some('aborted') || (aborted && some('pending'))) return 'aborted';
+  if (cutShort || some('aborted', 'pending')) return 'aborted';
   return some('partial', 'skipped') ? 'partial' : 'succeeded';
 }

@@ -10,12 +10,16 @@ import {
   type RunSummary,
   type State,
   type StepName,
+  type Wait,
 } from './run.js';
 import type { Version } from './version.js';
+import type { Wave } from './waves.js';
 
 /** What a node, or a cluster as a whole, is doing. */
 export interface Activity {
   step: StepName | null;
+  /** The hook or the gate. */
+  subject: string | null;
   hop: string | null;
   stepStartedAt: string | null;
   stepEndedAt: string | null;
@@ -46,7 +50,10 @@ export interface RunStatus {
   run: string;
   kind: RunKind;
   state: State;
-  waitingFor: { kind: 'failure'; message: string; until: null } | null;
+  /** The most pressing of what it waits for. */
+  waitingFor: { kind: 'failure' | 'gate' | Wait['kind']; message: string; until: string | null } | null;
+  waits: Omit<Wait, 'id'>[];
+  waves: Wave[];
   requested: RunSummary['requested'];
   actor: string;
   reason: string | null;
@@ -61,7 +68,7 @@ export interface RunStatus {
 /** What the store says of one cluster in a run. */
 export interface ClusterRecord {
   target?: string;
-  nodes: { name: string; version?: Version }[];
+  nodes: { name: string; version?: Version; outOfScope?: boolean }[];
   progress: Progress[];
   rolledBack: boolean;
 }
@@ -82,7 +89,9 @@ export function runStatus(summary: RunSummary, records: readonly ClusterRecord[]
     run: request.run,
     kind: request.kind,
     state: rolledBack ? 'rolled-back' : summary.state,
-    waitingFor: failures[0] ? { kind: 'failure', message: failures[0].message, until: null } : null,
+    waitingFor: mostPressing(summary, records),
+    waits: summary.waits.map(({ id: _id, ...wait }) => wait),
+    waves: request.waves,
     requested,
     actor: request.actor,
     reason: request.reason ?? null,
@@ -98,16 +107,39 @@ export function runStatus(summary: RunSummary, records: readonly ClusterRecord[]
   };
 }
 
+function mostPressing(
+  { state, failures, waits }: RunSummary,
+  records: readonly ClusterRecord[],
+): RunStatus['waitingFor'] {
+  const [failure] = failures;
+  if (failure) return { kind: failure.code === 'gate' ? 'gate' : 'failure', message: failure.message, until: null };
+  const [wait] = waits;
+  if (wait) return { kind: wait.kind, message: wait.message, until: wait.until };
+  const gate = records
+    .flatMap(({ progress }) => progress)
+    .find((each) => each.step === 'gate' && each.state === 'running' && each.waitingFor);
+  return gate && isActive(state)
+    ? { kind: 'gate', message: `Waiting for ${gate.waitingFor}`, until: gate.until ?? null }
+    : null;
+}
+
 function clusterStatus(run: RunSummary, cluster: ClusterSummary, record: ClusterRecord): ClusterStatus {
   const progress = new Map(record.progress.map((each) => [each.node, each]));
   const planned = new Map(record.nodes.map((node) => [node.name, node.version]));
   const names = new Set([...planned.keys(), ...record.progress.flatMap(({ node }) => node ?? [])]);
+  const outOfScope = new Set(record.nodes.filter((node) => node.outOfScope).map(({ name }) => name));
   const state = record.rolledBack ? 'rolled-back' : cluster.state;
   const nodes = [...names].map((name): NodeStatus => {
     const own = progress.get(name);
     const version = own?.version ?? planned.get(name) ?? null;
     const atTarget = run.request.kind === 'upgrade' && version === record.target;
-    return { name, version, state: nodeState(run, { ...cluster, state }, name, own, atTarget), ...activityOf(own) };
+    const left = outOfScope.has(name) && !atTarget && own?.state !== 'failed';
+    return {
+      name,
+      version,
+      state: left ? 'skipped' : nodeState(run, { ...cluster, state }, name, own, atTarget),
+      ...activityOf(own),
+    };
   });
   // A rollback lifts the cordons that the run left.
   const cordoned = cluster.cordoned.filter((name) => nodes.find((node) => node.name === name)?.state !== 'rolled-back');
@@ -136,6 +168,7 @@ function nodeState(
 function activityOf(progress: Progress | undefined): Activity {
   return {
     step: progress?.step ?? null,
+    subject: progress?.subject ?? null,
     hop: progress?.hop ?? null,
     stepStartedAt: progress?.startedAt ?? null,
     stepEndedAt: progress?.state === 'retrying' ? null : (progress?.endedAt ?? null),
@@ -145,15 +178,28 @@ function activityOf(progress: Progress | undefined): Activity {
 
 function choicesFor(
   { request }: RunSummary,
-  { cluster, node, step, skippable, rolledBack }: Omit<Failure, 'id' | 'workflowId'>,
+  { cluster, node, step, subject, skippable, rolledBack }: Omit<Failure, 'id' | 'workflowId'>,
 ): FailureStatus['choices'] {
   const { run, kind } = request;
   const onNode = node === undefined ? '' : ` --node ${node}`;
   const rollback = `kubeferry rollback ${run} --cluster ${cluster}`;
+  const where = request.clusters.length > 1 ? ` --cluster ${cluster}` : '';
+  const again = rolledBack ? 'upgrade the node again' : step === 'soak' ? 'start the soak again' : 'try the step again';
   const choices: [boolean, string, string][] = [
-    [true, `kubeferry retry ${run}${onNode}`, rolledBack ? 'upgrade the node again' : 'try the step again'],
-    [step === 'drain', `kubeferry retry ${run}${onNode} --delete-pod NS/NAME`, 'delete a pod, past its budget'],
-    [skippable, `kubeferry skip ${run}${onNode} --reason TEXT`, 'go on without this node'],
+    [true, `kubeferry retry ${run}${where}${onNode}`, again],
+    [step === 'hook', `kubeferry retry ${run}${where}${onNode} --reload`, 'try it with the script as it is now'],
+    [
+      step === 'hook',
+      `kubeferry skip ${run}${where}${onNode} --hook ${subject} --reason TEXT`,
+      'go on without it, this once',
+    ],
+    [
+      step !== 'hook' && subject !== undefined,
+      `kubeferry skip ${run}${where} --gate ${subject} --reason TEXT`,
+      'go on without this gate',
+    ],
+    [step === 'drain', `kubeferry retry ${run}${where}${onNode} --delete-pod NS/NAME`, 'delete a pod, past its budget'],
+    [skippable, `kubeferry skip ${run}${where}${onNode} --reason TEXT`, 'go on without this node'],
     [
       request.clusters.length > 1,
       `kubeferry skip ${run} --cluster ${cluster} --reason TEXT`,

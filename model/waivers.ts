@@ -2,7 +2,7 @@ import type { Check } from './finding.js';
 import type { Waiver } from './fleet/spec.js';
 
 /** Past one of these there is no plan to run, or no lock to run it under. */
-const ESSENTIAL = ['access', 'cluster-lock', 'supported-setup', 'version-path', 'packages-available'];
+const ESSENTIAL = ['access', 'cluster-lock', 'supported-setup', 'version-path', 'scope', 'packages-available'];
 
 /** Why a check cannot be ignored, if it cannot. Completes "it". */
 export function unwaivable({ name, guardsData }: Check): string | undefined {

@@ -1,5 +1,5 @@
 import { type DrainPod, drainAction } from './drain.js';
-import type { ClusterFacts } from './facts.js';
+import { allNodes, type ClusterFacts } from './facts.js';
 import { type Hop, workLeft } from './hops.js';
 
 export type Labels = Record<string, string>;
@@ -115,7 +115,7 @@ export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map
 /** The names of the nodes that the run drains. A cluster's only node is not. */
 export function drainedNodes(facts: ClusterFacts, hops: readonly Hop[]): Set<string> {
   const last = hops.at(-1);
-  if (last === undefined || facts.nodes.length === 1) return new Set();
+  if (last === undefined || allNodes(facts).length === 1) return new Set();
   const { kubelets, workerNodes } = workLeft(facts, last.to);
   return new Set([...kubelets, ...workerNodes].map(({ name }) => name));
 }

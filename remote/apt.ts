@@ -1,11 +1,12 @@
 import type { KubernetesSource } from '../model/apt-sources.js';
 import { type Offers, PACKAGES, type PackageName } from '../model/facts.js';
 import { Fault, type Observed } from '../model/fault.js';
+import type { JoinVersions } from '../model/join.js';
 import { scrub, tail } from '../model/text.js';
 import { minorOf, releaseIn, sortVersions, type Version } from '../model/version.js';
 import type { Host } from './host.js';
 import { readHost } from './host-facts.js';
-import { script } from './script.js';
+import { assignments, script } from './script.js';
 
 export type PackageVersions = Partial<Record<PackageName, Version>>;
 
@@ -48,6 +49,16 @@ export class Apt {
       RELEASES: releases,
       OPTIONAL,
     });
+  }
+
+  /** For a host that joins: kubeadm and the kubelet are installed whether it has them or not, and held. */
+  joinScript({ kubeadm, kubelet }: JoinVersions): string {
+    const installed = { ...this.installed, kubeadm, kubelet };
+    const text = new Apt(this.host, this.source, installed).installScript(
+      { kubeadm, kubelet, kubectl: kubelet },
+      minorOf(kubeadm),
+    );
+    return assignments({ REQUIRED: ['kubeadm', 'kubelet'] }) + text;
   }
 
   /** Installs those of `versions` that the host has at all, keeps every hold, and points the source at a minor. */

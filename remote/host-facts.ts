@@ -4,6 +4,7 @@ import { PACKAGES } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
 import { parseLock } from '../model/lock.js';
 import { COMPONENTS, hostPathOf, parseStaticPod, type StaticPod } from '../model/static-pod.js';
+import { releaseIn, type Version } from '../model/version.js';
 import type { Host } from './host.js';
 import { type Records, script } from './script.js';
 
@@ -96,4 +97,9 @@ export interface KubeletService {
 export async function readKubeletService(host: Host): Promise<KubeletService> {
   const state = (await host.run(script('kubelet-service'))).text('service');
   return { active: /^SubState=running$/m.test(state), crashes: Number(state.match(/^NRestarts=(\d+)$/m)?.[1] ?? 0) };
+}
+
+/** The release of the installed kubelet's package. */
+export async function readKubeletVersion(host: Host): Promise<Version> {
+  return releaseIn((await readHost(host)).facts.packages?.installed.kubelet) ?? '';
 }

@@ -8,6 +8,8 @@ export interface JobWatcher {
   /** `number` is the line's place in the job's log, which is read from its start by each who attaches. */
   onLine(line: string, number?: number): void;
   signal: AbortSignal;
+  /** For a user's script, which may not be safe to run twice: an interruption is then a lasting fault. */
+  once?: boolean;
 }
 
 type JobState = 'new' | 'running' | 'interrupted' | number;
@@ -36,6 +38,7 @@ export class Job {
    */
   async run(what: string, prepare: () => Promise<string> | string): Promise<void> {
     let state = await this.poll(false);
+    if (state === 'interrupted' && this.watcher.once) throw this.failure(what, state);
     if (state === 'new' || state === 'interrupted' || state === TRY_AGAIN) {
       if (state === 'interrupted') this.watcher.onLine(`${what} was interrupted, and is run again.`);
       const text = await prepare();
@@ -71,7 +74,7 @@ export class Job {
     const evidence = [{ title: `The end of ${log}`, text: this.recent.trim() }];
     if (typeof state !== 'number') {
       const message = `${what} on ${this.host.name} was interrupted, by a reboot or a kill.`;
-      return new Fault('command', message, 'Find out what stopped it.', { passing: true, evidence });
+      return new Fault('command', message, 'Find out what stopped it.', { passing: !this.watcher.once, evidence });
     }
     const lines = this.recent.split('\n');
     const cause =

@@ -13,6 +13,7 @@ import type { Addons, NodeInfo } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
 import { byName } from '../model/text.js';
 import { releaseIn } from '../model/version.js';
+import type { Taint } from '../model/workloads.js';
 import { type ApiServer, statusOf } from './api-server.js';
 
 const CRI_SOCKET = 'kubeadm.alpha.kubernetes.io/cri-socket';
@@ -91,6 +92,10 @@ export class Kubernetes {
     });
   }
 
+  async delete(path: string): Promise<void> {
+    await this.call(`delete ${path}`, (server) => orNull(server.text('DELETE', path)));
+  }
+
   async identity(): Promise<string> {
     return String((await this.get('/api/v1/namespaces/kube-system'))?.metadata.uid);
   }
@@ -109,12 +114,45 @@ export class Kubernetes {
     return (await this.list('/api/v1/nodes', (node: V1Node) => [nodeInfo(node)])).sort(byName);
   }
 
-  async node(name: string): Promise<NodeInfo> {
+  async findNode(name: string): Promise<NodeInfo | undefined> {
     const node = await this.call(`return the Node ${name}`, (server) =>
       orNull(server.client(CoreV1Api).readNode({ name })),
     );
-    if (node) return nodeInfo(node);
+    return node ? nodeInfo(node) : undefined;
+  }
+
+  async node(name: string): Promise<NodeInfo> {
+    const node = await this.findNode(name);
+    if (node) return node;
     throw new Fault('api', `The Node ${name} no longer exists.`, 'If it was removed on purpose, skip it.');
+  }
+
+  nodesTainted(key: string): Promise<string[]> {
+    return this.list('/api/v1/nodes', ({ metadata, spec }: V1Node) =>
+      spec?.taints?.some((taint) => taint.key === key) ? [metadata?.name ?? ''] : [],
+    );
+  }
+
+  /** Adds or removes one taint. A patch replaces the whole list, so it holds only if the Node is still as it was read. */
+  async setTaint(name: string, taint: Taint, present: boolean): Promise<void> {
+    await this.call(`change the taints of ${name}`, async (server) => {
+      const core = server.client(CoreV1Api);
+      for (let tries = 1; ; tries++) {
+        const node = await orNull(core.readNode({ name }));
+        const taints = node?.spec?.taints ?? [];
+        const others = taints.filter(({ key }) => key !== taint.key);
+        if (node === null || others.length < taints.length === present) return;
+        const body = {
+          metadata: { resourceVersion: node.metadata?.resourceVersion },
+          spec: { taints: present ? [...others, taint] : others },
+        };
+        try {
+          return void (await orNull(core.patchNode({ name, body }, MERGE)));
+        } catch (error) {
+          if (statusOf(error) !== 409 || tries === 5) throw error;
+        }
+      }
+    });
   }
 
   async setCordoned(name: string, cordoned: boolean): Promise<void> {
@@ -165,6 +203,7 @@ function nodeInfo({ metadata, spec, status }: V1Node): NodeInfo {
     cordoned: spec?.unschedulable === true,
     pressures: holding.filter((type) => PRESSURES.includes(type)),
     machineId: status?.nodeInfo?.machineID ?? '',
+    labels: metadata?.labels ?? {},
     runtime: status?.nodeInfo?.containerRuntimeVersion ?? '',
     criSocketAnnotation: metadata?.annotations?.[CRI_SOCKET],
   };

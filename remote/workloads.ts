@@ -29,7 +29,7 @@ export function templateOf(pod: Pod): string {
 export async function readWorkloads(api: Kubernetes): Promise<WorkloadReading> {
   const [nodes, budgets, daemonSets, volumes] = await Promise.all([
     api.list('/api/v1/nodes', (node: V1Node) => [schedulingNode(node)]),
-    api.list('/apis/policy/v1/poddisruptionbudgets', (item: V1PodDisruptionBudget) => [budget(item)]),
+    readBudgets(api),
     api.list('/apis/apps/v1/daemonsets', ({ metadata }: V1DaemonSet) => [`${metadata?.namespace}/${metadata?.name}`]),
     api.list('/api/v1/persistentvolumes', boundVolume),
   ]);
@@ -43,6 +43,16 @@ export async function readWorkloads(api: Kubernetes): Promise<WorkloadReading> {
   const fieldSelector = 'spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed';
   const pods = await api.list('/api/v1/pods', keep, { fieldSelector });
   return { facts: { nodes, pods, budgets, daemonSets }, samples };
+}
+
+export function readBudgets(api: Kubernetes): Promise<Budget[]> {
+  return api.list('/apis/policy/v1/poddisruptionbudgets', (item: V1PodDisruptionBudget) => [budget(item)]);
+}
+
+/** The pods on one node that have not finished. */
+export function readPods(api: Kubernetes, node: string): Promise<Pod[]> {
+  const fieldSelector = `spec.nodeName=${node},status.phase!=Succeeded,status.phase!=Failed`;
+  return api.list('/api/v1/pods', (pod: V1Pod) => [podOf(pod, new Map())], { fieldSelector });
 }
 
 function resources(quantities: Record<string, string> = {}): Resources {

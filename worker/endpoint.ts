@@ -1,25 +1,53 @@
-import { Client, Connection } from '@temporalio/client';
-import { Fault } from '../model/fault.js';
+import { createHmac } from 'node:crypto';
+import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import { Fault, messageOf } from '../model/fault.js';
 import { dataConverter } from './codec.js';
-
-export const TASK_QUEUE = 'kubeferry';
 
 /** A Temporal service, and the key that its payloads are sealed with. */
 export interface Endpoint {
   address: string;
   namespace: string;
   key: Buffer;
+  tls?: TLSConfig | false;
+  apiKey?: string;
 }
 
-export async function connectClient({ address, namespace, key }: Endpoint): Promise<Client> {
+/** It is named after the key, so that a worker with another is never given a run, which it could only fail. */
+export function workflowQueue({ key }: Pick<Endpoint, 'key'>): string {
+  return `kubeferry-${createHmac('sha256', key).update('task queue').digest('hex').slice(0, 8)}`;
+}
+
+export async function connectClient(endpoint: Endpoint): Promise<Client> {
+  const { address, namespace, key, tls, apiKey } = endpoint;
   try {
-    const connection = await Connection.connect({ address, connectTimeout: '5 seconds' });
+    const connection = await Connection.connect({
+      address,
+      tls,
+      apiKey,
+      metadata: metadataFor(endpoint),
+      connectTimeout: '5 seconds',
+    });
     return new Client({ connection, namespace, dataConverter: dataConverter(key) });
-  } catch {
-    throw new Fault(
-      'engine',
-      `Temporal does not answer at ${address}.`,
-      'Check TEMPORAL_ADDRESS, or `kubeferry engine status`.',
-    );
+  } catch (error) {
+    throw unreachable(endpoint, error);
   }
+}
+
+/** Temporal Cloud finds an API key's namespace by this header. */
+export function metadataFor({ apiKey, namespace }: Endpoint): Record<string, string> {
+  return apiKey === undefined ? {} : { 'temporal-namespace': namespace };
+}
+
+export function unreachable({ address, tls }: Endpoint, error: unknown): Fault {
+  const cause = messageOf((error as Error).cause ?? error);
+  if (/unauthenticated|permission.?denied|authentication credentials/i.test(cause))
+    return new Fault(
+      'engine',
+      `Temporal at ${address} refuses these credentials.`,
+      'Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE.',
+    );
+  const remedy = tls
+    ? "Check TEMPORAL_ADDRESS and the TEMPORAL_TLS_* variables: the server's CA and name, and your certificate."
+    : 'Check TEMPORAL_ADDRESS, and whether it needs TEMPORAL_TLS=true. For the embedded engine, see `kubeferry engine status`.';
+  return new Fault('engine', `Temporal does not answer at ${address}${tls ? ' over TLS' : ''}.`, remedy);
 }

@@ -1,43 +1,70 @@
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { pino } from 'pino';
-import { createActivities, type Steps } from '../activities/run-step.js';
+import { createActivities, RECORD_ACTIVITIES, type Steps } from '../activities/run-step.js';
 import { STEPS } from '../activities/steps.js';
 import { Fault, messageOf } from '../model/fault.js';
 import type { Identities } from '../remote/ssh/identities.js';
 import { SshPool } from '../remote/ssh/pool.js';
+import { DEFAULT_QUEUE, stepQueue } from '../workflows/messages.js';
 import { dataConverter } from './codec.js';
-import { type Endpoint, TASK_QUEUE } from './endpoint.js';
+import { type Endpoint, metadataFor, unreachable, workflowQueue } from './endpoint.js';
 
 export const WORKFLOW_BUNDLE = { codePath: fileURLToPath(new URL('../workflows.bundle.js', import.meta.url)) };
 
-export function createWorker(
+/** One worker for the workflows, and one for each task queue of steps. */
+export async function createWorkers(
   connection: NativeConnection,
-  { namespace, key }: Endpoint,
+  endpoint: Endpoint,
   steps: Steps,
   pool: SshPool,
-): Promise<Worker> {
-  return Worker.create({
+  taskQueues: readonly string[] = [DEFAULT_QUEUE],
+): Promise<Worker[]> {
+  const common = {
     connection,
-    namespace,
-    taskQueue: TASK_QUEUE,
-    workflowBundle: WORKFLOW_BUNDLE,
-    activities: createActivities(steps, pool),
-    dataConverter: dataConverter(key),
-    // How long a run stalls when the worker that had it in memory has died.
-    stickyQueueScheduleToStartTimeout: '3 seconds',
-    maxHeartbeatThrottleInterval: '5 seconds',
+    namespace: endpoint.namespace,
+    dataConverter: dataConverter(endpoint.key),
+    maxHeartbeatThrottleInterval: '2 seconds',
     // Commands on hosts are detached, so a step loses nothing by being dropped here and picked up again.
     shutdownGraceTime: '2 seconds',
-    shutdownForceTime: '10 seconds',
+  } as const;
+  const taskQueue = workflowQueue(endpoint);
+  const forWorkflows = await Worker.create({
+    ...common,
+    taskQueue,
+    workflowBundle: WORKFLOW_BUNDLE,
+    activities: RECORD_ACTIVITIES,
+    // How long a run stalls when the worker that had it in memory has died.
+    stickyQueueScheduleToStartTimeout: '3 seconds',
   });
+  const forSteps = [...new Set(taskQueues)].map((name) =>
+    Worker.create({
+      ...common,
+      taskQueue: stepQueue(taskQueue, name),
+      activities: createActivities(steps, pool),
+      // Most steps only wait, and each cluster in a soak holds one.
+      maxConcurrentActivityTaskExecutions: 1000,
+    }),
+  );
+  return [forWorkflows, ...(await Promise.all(forSteps))];
 }
 
-/** Serves the task queue until SIGINT or SIGTERM, and logs JSON lines to stderr. */
+export interface WorkerPlan {
+  taskQueues?: string[];
+  /** Called once it is connected, and before it takes any task. */
+  beforeWork(state: WorkerState): Promise<void>;
+}
+
+export interface WorkerState {
+  isServing(): boolean;
+  reachesTemporal(): Promise<boolean>;
+}
+
+/** Serves until SIGINT or SIGTERM, and logs JSON lines to stderr. */
 export async function runWorker(
   endpoint: Endpoint,
   identities: Identities,
-  onReady: () => Promise<void> | void,
+  { taskQueues, beforeWork }: WorkerPlan,
 ): Promise<void> {
   const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
   Runtime.install({
@@ -47,11 +74,31 @@ export async function runWorker(
     }),
     telemetryOptions: { logging: { forward: {}, filter: { core: 'WARN', other: 'ERROR' } } },
   });
-  const connection = await NativeConnection.connect({ address: endpoint.address }).catch(() => {
-    throw new Fault('engine', `Temporal does not answer at ${endpoint.address}.`, 'Check TEMPORAL_ADDRESS.');
+  const { address, namespace, tls, apiKey } = endpoint;
+  const connection = await NativeConnection.connect({ address, tls, apiKey, metadata: metadataFor(endpoint) }).catch(
+    (error: unknown) => {
+      throw unreachable(endpoint, error);
+    },
+  );
+  const ask = () =>
+    connection.withDeadline(Date.now() + 5000, () => connection.workflowService.describeNamespace({ namespace }));
+  await ask().catch((error: unknown) => {
+    throw new Fault(
+      'engine',
+      `Cannot use the namespace ${namespace} at ${address}: ${messageOf(error)}`,
+      'Check TEMPORAL_NAMESPACE.',
+    );
   });
   const pool = new SshPool(identities);
-  const worker = await createWorker(connection, endpoint, STEPS, pool);
-  await Promise.all([worker.run(), onReady()]).finally(() => pool.close());
+  const workers = await createWorkers(connection, endpoint, STEPS, pool, taskQueues);
+  await beforeWork({
+    isServing: () => workers.every((worker) => worker.getState() === 'RUNNING'),
+    reachesTemporal: () =>
+      ask().then(
+        () => true,
+        () => false,
+      ),
+  });
+  await Promise.all(workers.map((worker) => worker.run())).finally(() => pool.close());
   await connection.close();
 }

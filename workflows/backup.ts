@@ -8,7 +8,7 @@ export function backUpCluster(input: ClusterInput | undefined): Promise<ClusterO
   return ClusterRun.conduct(trusted(input, 'ref').ref, async (run) => {
     await run.discover();
     const backup = await backUp(run, await run.step('list-nodes', {}));
-    run.outcome.notes.push(`Made the backup ${backup}.`);
+    run.notes.push(`Made the backup ${backup}.`);
   });
 }
 

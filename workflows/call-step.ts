@@ -1,7 +1,14 @@
-import { ActivityFailure, ApplicationFailure, scheduleActivity, workflowInfo } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  isCancellation,
+  scheduleActivity,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { StepCall, StepInput, StepResult, StepReturn } from '../activities/types.js';
 import { Fault, type FaultInfo, type Observed } from '../model/fault.js';
 import type { StepName } from '../model/run.js';
+import { stepQueue } from './messages.js';
 
 type Call<Name extends StepName> = Omit<StepCall<StepInput<Name>>, 'scheduledAt' | 'ancestors'> & { step: Name };
 
@@ -22,7 +29,7 @@ export async function callStep<Name extends StepName>(
 
 async function schedule<Name extends StepName>(call: Call<Name>, retries: number): Promise<Observed<StepResult<Name>>> {
   const node = (call as Partial<StepCall>).input?.node?.name;
-  const { parent, root } = workflowInfo();
+  const { parent, root, taskQueue } = workflowInfo();
   const ancestors = [root, parent].flatMap((each) =>
     each ? [{ workflowId: each.workflowId, runId: each.runId }] : [],
   );
@@ -32,8 +39,9 @@ async function schedule<Name extends StepName>(call: Call<Name>, retries: number
       [{ ...call, ancestors, scheduledAt: new Date().toISOString() }],
       {
         summary: node,
+        taskQueue: stepQueue(taskQueue, call.ref.taskQueue),
         // Each wait inside a step has its own deadline. A dead worker is noticed by the heartbeat.
-        startToCloseTimeout: '7 days',
+        startToCloseTimeout: '365 days',
         heartbeatTimeout: '20 seconds',
         retry: { initialInterval: '2 seconds', maximumInterval: '30 seconds', maximumAttempts: retries + 1 },
       },
@@ -41,7 +49,7 @@ async function schedule<Name extends StepName>(call: Call<Name>, retries: number
     if (result?.done === true) return { ok: true, value: result.value };
     return { ok: false, fault: engineFault("The step's result did not come from a worker that has this run's key.") };
   } catch (error) {
-    if (!(error instanceof ActivityFailure)) throw error;
+    if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
     const detail =
       error.cause instanceof ApplicationFailure ? (error.cause.details?.[0] as FaultInfo | undefined) : undefined;
     if (detail?.code) return { ok: false, fault: detail };

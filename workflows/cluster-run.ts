@@ -4,8 +4,10 @@ import type { NodeRef } from '../model/facts.js';
 import type { Finding } from '../model/finding.js';
 import { describeLock } from '../model/lock.js';
 import { newClusterSummary } from '../model/run.js';
+import { Calendar } from './calendar.js';
+import { Stopped } from './link.js';
 import type { ClusterOutcome, StopReason } from './messages.js';
-import { NodeSkipped, StepFailed, Stopped, Supervisor } from './supervisor.js';
+import { NodeSkipped, StepFailed, Supervisor } from './supervisor.js';
 
 const NODES_AT_ONCE = 10;
 
@@ -24,7 +26,10 @@ export class Blocked extends Error {
 
 /** What every kind of run shares in one cluster: its lock, its skipped nodes, and how it ends. */
 export class ClusterRun extends Supervisor {
-  readonly outcome: ClusterOutcome = newClusterSummary(this.ref.cluster);
+  readonly outcome: ClusterOutcome = { ...newClusterSummary(this.ref.cluster), notes: this.notes };
+  readonly calendar = new Calendar(this);
+  /** What to see to, in this order, if the run ends early. */
+  readonly ifCutShort = new Set<(reason: StopReason | undefined) => Promise<void>>();
   private mayHoldLock = false;
 
   /** The whole of a cluster's workflow. However `work` ends, the lock is seen to and the cordons are listed. */
@@ -45,11 +50,10 @@ export class ClusterRun extends Supervisor {
     });
   }
 
-  async discover(): Promise<'wait' | 'rollback-node'> {
-    const { controlPlanes, retries, onFailure } = await this.step('discover', {});
+  async discover(): Promise<void> {
+    const { controlPlanes, policy } = await this.step('discover', {});
     this.ref = { ...this.ref, controlPlanes };
-    this.retries = retries;
-    return onFailure;
+    this.policy = policy;
   }
 
   async lock(): Promise<void> {
@@ -68,21 +72,30 @@ export class ClusterRun extends Supervisor {
     return this.forEach(nodes, NODES_AT_ONCE, work);
   }
 
+  withoutSkipped(nodes: readonly NodeRef[]): NodeRef[] {
+    return nodes.filter(({ name }) => !this.outcome.skippedNodes.includes(name));
+  }
+
+  /** A node that the operator skips meanwhile is left out from then on. */
+  async onNode(node: NodeRef, work: (node: NodeRef) => Promise<unknown>): Promise<void> {
+    try {
+      await work(node);
+    } catch (error) {
+      if (!(error instanceof NodeSkipped)) throw error;
+      this.outcome.skippedNodes.push(node.name);
+    }
+  }
+
   private async forEach(
     nodes: readonly NodeRef[],
     width: number,
     work: (node: NodeRef) => Promise<unknown>,
   ): Promise<void> {
-    const queue = nodes.filter(({ name }) => !this.outcome.skippedNodes.includes(name));
+    const queue = this.withoutSkipped(nodes);
     const lane = async (): Promise<void> => {
       for (let node = queue.shift(); node; node = queue.shift()) {
         await this.checkpoint();
-        try {
-          await work(node);
-        } catch (error) {
-          if (!(error instanceof NodeSkipped)) throw error;
-          this.outcome.skippedNodes.push(node.name);
-        }
+        await this.onNode(node, work);
       }
     };
     await settleAll(Array.from({ length: width }, lane));
@@ -90,18 +103,19 @@ export class ClusterRun extends Supervisor {
 
   private async endEarly(reason: StopReason | undefined): Promise<void> {
     this.outcome.state = reason === undefined ? 'failed' : reason === 'skip-cluster' ? 'skipped' : 'aborted';
+    if (reason !== 'orphaned') for (const seeTo of this.ifCutShort) await seeTo(reason);
     if (!this.mayHoldLock || reason === 'hand-over') return;
     const result = reason === 'orphaned' ? undefined : await this.tidy('unlock', {});
     if (reason !== 'orphaned' && !(result instanceof StepFailed)) return;
     const remedy = `kubeferry unlock --cluster ${this.ref.cluster} --reason TEXT`;
-    this.outcome.notes.push(
+    this.notes.push(
       `The cluster is still locked. ${result?.message ?? 'The run was terminated.'} Release it with: ${remedy}`,
     );
   }
 
   private async listCordons(): Promise<void> {
     const cordoned = await this.tidy('list-cordons', {});
-    if (cordoned instanceof StepFailed) this.outcome.notes.push(`Nodes may be left cordoned. ${cordoned.message}`);
+    if (cordoned instanceof StepFailed) this.notes.push(`Nodes may be left cordoned. ${cordoned.message}`);
     else this.outcome.cordoned = cordoned;
   }
 }

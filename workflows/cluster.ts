@@ -1,32 +1,40 @@
-import { ParentClosePolicy, startChild, workflowInfo } from '@temporalio/workflow';
+import type { Occasion } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
 import type { Hop } from '../model/hops.js';
 import { listed } from '../model/text.js';
 import { backUp } from './backup.js';
 import { trusted } from './call-step.js';
 import { Blocked, ClusterRun } from './cluster-run.js';
+import { passGates } from './gates.js';
+import { runHooks, runRemainingHooks } from './hooks.js';
 import type { ClusterInput, ClusterOutcome } from './messages.js';
-import { type NodeInput, upgradeNode } from './node.js';
-import { NodeSkipped, Stopped } from './supervisor.js';
+import { upgradeKubelets, upgradeWorkerNodes } from './rollout.js';
+
+/** An autoscaler could go on adding old nodes for ever. */
+const ROUNDS_FOR_LATE_NODES = 3;
+
+type Stage = (nodes: readonly NodeRef[]) => Promise<string | undefined>;
 
 /** One cluster's upgrade, or for `prepare` only its staging. */
 export function upgradeCluster(input: ClusterInput | undefined): Promise<ClusterOutcome> {
   return ClusterRun.conduct(trusted(input, 'ref').ref, async (run) => {
-    const onFailure = await run.discover();
+    const preparing = run.ref.request.kind === 'prepare';
+    await run.discover();
     await run.lock();
-    const plan = await run.step('preflight', {});
-    if (plan.blockers.length > 0) throw new Blocked(plan.blockers);
+    let plan = await preflight(run);
+    if (plan.hops.length > 0 && !preparing && (await run.calendar.clearance())) plan = await preflight(run);
+    run.outcome.skippedNodes.push(...plan.excluded);
+    const [first, last] = [plan.hops[0], plan.hops.at(-1)];
+    if (first === undefined || last === undefined) return;
 
     const stage = stager(run, plan.hops);
     const coreDnsRepository = await stage(plan.nodes);
-    if (run.ref.request.kind === 'prepare') return;
+    if (preparing) return;
 
-    for (const { from, to: hop } of plan.hops) {
-      await run.checkpoint();
-      const work = await run.step('survey', { hop });
-      await stage(work.nodes);
-      const backup = await backUp(run, work.nodes, hop);
-
+    const whole: Occasion = { from: first.from, to: last.to };
+    for (const [index, { from, to: hop }] of plan.hops.entries()) {
+      const { work, backup } = await prepareHop(run, stage, { from, to: hop }, plan.hops[index + 1]?.to);
+      if (index === 0) await openCluster(run, whole);
       await run.checkpoint();
       run.outcome.disrupted = true;
       await run.step('begin-hop', { hop, from, backup });
@@ -36,26 +44,31 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
         const command = node === work.controlPlanes[0] ? 'apply' : 'node';
         await run.step('control-plane', { node, hop, command, coreDnsRepository });
       });
-      await run.inTurn([...work.kubelets, ...work.workerNodes], (node) =>
-        inChild(run, { node, hop, backup, onFailure }),
-      );
-
+      await upgradeKubelets(run, { from, hop, backup }, work.kubelets);
+      await upgradeWorkerNodes(run, { from, hop, backup }, work);
       const behind = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: true });
-      if (hop === plan.hops.at(-1)?.to) noteLateNodes(run, behind);
+      if (hop === last.to) await upgradeLateNodes(run, stage, { from, hop, backup }, behind);
     }
+    await runHooks(run, 'afterCluster', whole);
   });
+}
+
+async function preflight(run: ClusterRun) {
+  const plan = await run.step('preflight', {});
+  if (plan.blockers.length > 0) throw new Blocked(plan.blockers);
+  return plan;
 }
 
 /**
  * Returns a function that stages every hop on those of the nodes that it has not been given before. That returns
  * where it found CoreDNS, if a fix is to point kubeadm there.
  */
-function stager(run: ClusterRun, hops: readonly Hop[]): (nodes: readonly NodeRef[]) => Promise<string | undefined> {
+function stager(run: ClusterRun, hops: readonly Hop[]): Stage {
   const versions = hops.map(({ to }) => to);
   const staged = new Set<string>();
   return async (nodes) => {
     const fresh = nodes.filter(({ name }) => !staged.has(name));
-    if (fresh.length === 0 || versions.length === 0) return undefined;
+    if (fresh.length === 0) return undefined;
     await run.sideBySide(fresh, (node) => run.step('stage-packages', { node, versions }));
     const images = await run.step('list-images', { versions });
     await run.sideBySide(fresh, async (node) => {
@@ -67,22 +80,47 @@ function stager(run: ClusterRun, hops: readonly Hop[]): (nodes: readonly NodeRef
   };
 }
 
-async function inChild(run: ClusterRun, input: Omit<NodeInput, 'ref' | 'retries'>): Promise<void> {
-  const child = await startChild(upgradeNode, {
-    workflowId: `${workflowInfo().workflowId}/${input.hop}/${input.node.name}`,
-    args: [{ ...input, ref: run.ref, retries: run.retries }],
-    parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
-  });
-  const { end } = await run.follow(child);
-  if (end === 'skipped') throw new NodeSkipped();
-  if (end !== 'done') throw new Stopped(end);
+/** If the window closes meanwhile, it is all done again at the next: a hop must not start from a week-old backup. */
+async function prepareHop(run: ClusterRun, stage: Stage, { from, to: hop }: Hop, next: string | undefined) {
+  for (;;) {
+    await run.calendar.clearance();
+    await passGates(run, { from, to: hop, hop });
+    const work = await run.step('survey', { hop, next });
+    await stage(work.nodes);
+    const backup = await backUp(run, work.nodes, hop);
+    await run.checkpoint();
+    if (await run.calendar.isOpen()) return { work, backup };
+  }
 }
 
-function noteLateNodes({ outcome }: ClusterRun, behind: readonly string[]): void {
-  const late = behind.filter((name) => !outcome.skippedNodes.includes(name));
+async function openCluster(run: ClusterRun, whole: Occasion): Promise<void> {
+  run.ifCutShort.add(async (reason) => {
+    // A rollback runs them at its own end.
+    if (reason !== 'hand-over') await runRemainingHooks(run, 'afterCluster', whole);
+  });
+  await runHooks(run, 'beforeCluster', whole);
+}
+
+/** Nodes that joined during the last hop with an older kubelet. Their files are added to that hop's backup. */
+async function upgradeLateNodes(
+  run: ClusterRun,
+  stage: Stage,
+  place: { from: string; hop: string; backup: string },
+  found: string[],
+): Promise<void> {
+  const { hop, backup } = place;
+  let late = found;
+  for (let round = 0; late.length > 0 && round < ROUNDS_FOR_LATE_NODES; round++) {
+    const work = await run.step('survey', { hop });
+    const nodes = work.stretches.flatMap((stretch) => stretch.nodes);
+    await stage(nodes);
+    await run.sideBySide(nodes, (node) => run.step('save-files', { node, backup, hop }));
+    await upgradeWorkerNodes(run, place, work);
+    late = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: true });
+  }
   if (late.length === 0) return;
-  outcome.skippedNodes.push(...late);
-  outcome.notes.push(
-    `${listed(late)} joined during the last hop with an older kubelet. Run the upgrade again for them.`,
+  run.outcome.skippedNodes.push(...late);
+  run.notes.push(
+    `Nodes keep joining with an older kubelet, lately ${listed(late)}. Update their image, and upgrade again.`,
   );
 }

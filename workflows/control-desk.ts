@@ -10,19 +10,21 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import type { RecordActivities } from '../activities/types.js';
-import { failuresFor, refusalOf } from '../model/controls.js';
+import { failuresFor, isApproved, refusalOf, type Whereabouts } from '../model/controls.js';
 import {
   type ClusterSummary,
   type Control,
   finalState,
+  isActive,
   newClusterSummary,
   type RunRequest,
   type RunSummary,
 } from '../model/run.js';
+import type { Wave } from '../model/waves.js';
 import {
   CONTROL_UPDATE,
   DIRECTIVE_SIGNAL,
-  type Directive,
+  type Instruction,
   REPORT_SIGNAL,
   type Report,
   type StopReason,
@@ -34,8 +36,6 @@ const { recordRun } = proxyActivities<RecordActivities>({
   retry: { maximumAttempts: 3 },
 });
 
-type WithoutId<T> = T extends unknown ? Omit<T, 'id'> : never;
-
 /** The one place where operators' controls arrive, are judged and recorded, and are sent down to whoever waits. */
 export class ControlDesk {
   readonly run: RunSummary;
@@ -43,6 +43,10 @@ export class ControlDesk {
   private readonly underWay = new Map<string, string>();
   private readonly stops = new Map<string, StopReason>();
   private readonly seen = new Set<string>();
+  /** Whether the clusters under way have been told to start nothing new. */
+  private holding = false;
+  /** The clusters that have said that they stand still for that. */
+  private readonly held = new Set<string>();
   private directives = 0;
   private outbox = Promise.resolve();
   private recording = Promise.resolve();
@@ -58,6 +62,7 @@ export class ControlDesk {
       endedAt: null,
       clusters,
       failures: [],
+      waits: [],
       controls: [],
     };
     setHandler(defineQuery(SUMMARY_QUERY), () => this.run);
@@ -68,10 +73,31 @@ export class ControlDesk {
     this.record();
   }
 
-  /** Waits out a pause. Returns whether the run may go on to another cluster. */
+  /** Waits out a pause, and any failure. Returns whether the run may start on another cluster. */
   async mayGoOn(): Promise<boolean> {
-    await condition(() => this.run.requested !== 'pause');
-    return this.run.requested !== 'abort';
+    await condition(() => !this.holding || this.isOver);
+    return !this.isOver;
+  }
+
+  /** Returns once the wave may start, or never will. */
+  async approvalOf({ name, approval }: Wave, clusters: readonly ClusterSummary[]): Promise<void> {
+    const { run } = this;
+    const settled = (): boolean =>
+      isApproved(run, name) || this.isOver || clusters.every(({ state }) => state === 'skipped');
+    if (approval === undefined || name === null || settled()) return;
+    const whose = approval === 'other-person' ? `, by another person than ${run.request.actor}` : '';
+    run.waits.push({
+      id: name,
+      kind: 'approval',
+      wave: name,
+      message: `The wave ${name} needs approval${whose}.`,
+      until: null,
+    });
+    this.refresh();
+    this.record();
+    await condition(settled);
+    run.waits = [];
+    this.refresh();
   }
 
   /** Call it before the cluster's workflow is started, and `started` after. A control in between is sent on then. */
@@ -80,26 +106,39 @@ export class ControlDesk {
     this.refresh();
   }
 
-  started(cluster: ClusterSummary, workflowId: string): void {
-    this.underWay.set(cluster.name, workflowId);
-    const reason = this.stops.get(cluster.name);
+  started({ name }: ClusterSummary, workflowId: string): void {
+    this.underWay.set(name, workflowId);
+    for (const control of this.run.controls) {
+      if (control.action === 'skip' && control.gate !== undefined && (control.cluster ?? name) === name)
+        this.send(workflowId, { directive: 'skip-gate', gate: control.gate });
+    }
+    const reason = this.stops.get(name);
     if (reason) this.send(workflowId, { directive: 'stop', reason });
-    else if (this.run.requested === 'pause') this.send(workflowId, { directive: 'pause' });
+    else if (this.holding) this.send(workflowId, { directive: 'hold' });
   }
 
   ended(cluster: ClusterSummary, outcome: Partial<ClusterSummary>): void {
     Object.assign(cluster, outcome);
     this.underWay.delete(cluster.name);
-    this.run.failures = this.run.failures.filter((failure) => failure.cluster !== cluster.name);
+    this.forget(cluster);
+    // The others stop between nodes, and an operator decides whether they finish.
+    if (cluster.state === 'failed' && this.run.clusters.some(({ state }) => state !== 'pending' && isActive(state)))
+      this.run.requested ??= 'pause';
     this.refresh();
+    this.record();
   }
 
-  async close(): Promise<RunSummary> {
-    const state = finalState(this.run.clusters, this.run.requested === 'abort');
+  async close({ cutShort }: { cutShort: boolean }): Promise<RunSummary> {
+    const state = finalState(this.run.clusters, cutShort);
     Object.assign(this.run, { state, requested: null, endedAt: new Date().toISOString() });
     this.record();
     await this.recording;
     return this.run;
+  }
+
+  private get isOver(): boolean {
+    const { requested, clusters } = this.run;
+    return requested === 'abort' || clusters.some(({ state }) => state === 'failed' || state === 'aborted');
   }
 
   private judge(control: Control | undefined): void {
@@ -115,23 +154,26 @@ export class ControlDesk {
     this.seen.add(control.id);
     run.controls.push({ ...control, time: new Date().toISOString() });
     switch (control.action) {
-      case 'retry':
+      case 'retry': {
+        const { drainTimeout, deletePods, reload } = control;
+        if (reload) this.broadcast({ directive: 'reload' });
         this.decide(control, (failure) => ({
           directive: 'retry',
           failure,
-          options: { drainTimeout: control.drainTimeout, deletePods: control.deletePods },
+          options: { drainTimeout, deletePods },
+          reload,
         }));
         break;
+      }
       case 'skip':
-        if (control.node !== undefined) this.skipNode(control, control.node);
-        else
-          for (const cluster of run.clusters) if (cluster.name === control.cluster) this.stop(cluster, 'skip-cluster');
+        this.skip(control);
+        break;
+      case 'approve':
+        run.waits = run.waits.filter(({ wave }) => wave !== control.wave);
         break;
       case 'pause':
       case 'resume':
         run.requested = control.action === 'pause' ? 'pause' : null;
-        for (const workflowId of this.underWay.values()) this.send(workflowId, { directive: control.action });
-        for (const cluster of run.clusters) if (cluster.state === 'paused') cluster.state = 'running';
         break;
       case 'abort':
       case 'rollback':
@@ -148,55 +190,76 @@ export class ControlDesk {
     return run;
   }
 
-  private skipNode(where: { cluster?: string; node?: string }, node: string): void {
-    for (const failure of failuresFor(this.run, where)) {
-      this.run.clusters.find(({ name }) => name === failure.cluster)?.skippedNodes.push(node);
-    }
-    this.decide(where, (failure) => ({ directive: 'skip-node', failure }));
+  private skip(where: Whereabouts): void {
+    const { cluster, node, gate, hook } = where;
+    const { clusters } = this.run;
+    if (gate !== undefined) this.broadcast({ directive: 'skip-gate', gate }, cluster);
+    if (gate !== undefined || hook !== undefined)
+      this.decide(where, (failure) => ({ directive: 'skip-step', failure }));
+    else if (node !== undefined) {
+      const [failure] = failuresFor(this.run, where);
+      clusters.find(({ name }) => name === failure?.cluster)?.skippedNodes.push(node);
+      this.decide(where, (failure) => ({ directive: 'skip-node', failure }));
+    } else for (const each of clusters) if (each.name === cluster) this.stop(each, 'skip-cluster');
   }
 
-  private decide(
-    where: { cluster?: string; node?: string },
-    directive: (failure: string) => WithoutId<Directive>,
-  ): void {
+  private decide(where: Whereabouts, answer: (failure: string) => Instruction): void {
     const answered = failuresFor(this.run, where);
-    for (const failure of answered) this.send(failure.workflowId, directive(failure.id));
+    for (const failure of answered) this.send(failure.workflowId, answer(failure.id));
     this.run.failures = this.run.failures.filter((failure) => !answered.includes(failure));
   }
 
   private stop(cluster: ClusterSummary, reason: StopReason): void {
     this.stops.set(cluster.name, reason);
-    this.run.failures = this.run.failures.filter((failure) => failure.cluster !== cluster.name);
+    this.forget(cluster);
     if (cluster.state === 'pending' && reason === 'skip-cluster') cluster.state = 'skipped';
-    if (cluster.state === 'paused') cluster.state = 'running';
-    const workflowId = this.underWay.get(cluster.name);
-    if (workflowId) this.send(workflowId, { directive: 'stop', reason });
+    this.broadcast({ directive: 'stop', reason }, cluster.name);
+  }
+
+  private forget({ name }: ClusterSummary): void {
+    this.held.delete(name);
+    this.run.failures = this.run.failures.filter(({ cluster }) => cluster !== name);
+    this.run.waits = this.run.waits.filter(({ cluster }) => cluster !== name);
   }
 
   private hear(report: Report | undefined): void {
     if (report?.report === undefined || this.seen.has(report.id) || this.stops.has(report.cluster)) return;
+    const { run } = this;
     this.seen.add(report.id);
-    const cluster = this.run.clusters.find(({ name }) => name === report.cluster);
-    if (report.report === 'failure') {
-      this.run.failures.push(report.failure);
-      this.record();
-    } else if (cluster?.state === 'running' && this.run.requested === 'pause') cluster.state = 'paused';
+    if (report.report === 'failure') run.failures.push(report.failure);
+    else if (report.report === 'wait') run.waits.push(report.wait);
+    else if (report.report === 'wait-over') run.waits = run.waits.filter(({ id }) => id !== report.wait);
+    else if (this.holding) this.held.add(report.cluster);
     this.refresh();
+    if (report.report === 'failure') this.record();
   }
 
+  /** Works the states out again, and holds or releases the clusters: a failure stops new work everywhere. */
   private refresh(): void {
     const { run } = this;
-    for (const cluster of run.clusters) {
-      if (run.failures.some((failure) => failure.cluster === cluster.name)) cluster.state = 'waiting';
-      else if (cluster.state === 'waiting') cluster.state = 'running';
-    }
-    const atRest = run.requested === 'pause' && !run.clusters.some(({ state }) => state === 'running');
-    run.state = run.failures.length > 0 ? 'waiting' : atRest ? 'paused' : 'running';
+    const holding = run.requested === 'pause' || run.failures.length > 0;
+    if (holding !== this.holding) this.broadcast({ directive: holding ? 'hold' : 'release' });
+    this.holding = holding;
+    if (!holding) this.held.clear();
+
+    const waiting = new Set([...run.failures, ...run.waits].map(({ cluster }) => cluster));
+    const active = run.clusters.filter(({ state }) => state !== 'pending' && isActive(state));
+    for (const each of active)
+      each.state = waiting.has(each.name) ? 'waiting' : this.held.has(each.name) ? 'paused' : 'running';
+    if (run.failures.length > 0) run.state = 'waiting';
+    else if (active.some(({ state }) => state === 'running')) run.state = 'running';
+    else if (run.requested === 'pause') run.state = 'paused';
+    else run.state = run.waits.length > 0 && run.requested === null ? 'waiting' : 'running';
   }
 
-  /** In order, so that a resume cannot overtake its pause. A workflow that has just ended needs no telling. */
-  private send(workflowId: string, directive: WithoutId<Directive>): void {
-    const message = { ...directive, id: String(++this.directives) };
+  private broadcast(instruction: Instruction, only?: string): void {
+    for (const [cluster, workflowId] of this.underWay)
+      if ((only ?? cluster) === cluster) this.send(workflowId, instruction);
+  }
+
+  /** In order, so that a release cannot overtake its hold. A workflow that has just ended needs no telling. */
+  private send(workflowId: string, instruction: Instruction): void {
+    const message = { ...instruction, id: String(++this.directives) };
     const signal = (): Promise<void> => getExternalWorkflowHandle(workflowId).signal(DIRECTIVE_SIGNAL, message);
     this.outbox = this.outbox.then(signal).catch(() => {});
   }

@@ -1,18 +1,17 @@
 import { callStep, trusted } from './call-step.js';
-import type { ErrandInput, ErrandResult, ErrandStep } from './messages.js';
+import { type ErrandInput, type ErrandResult, type ErrandStep, refIn } from './messages.js';
 
 const CLUSTERS_AT_ONCE = 8;
 
 /** One step for each cluster, for a command that waits for the answer. A fault is part of the answer. */
 export async function runErrand(untrusted: ErrandInput | undefined): Promise<ErrandResult<ErrandStep>> {
-  const { request: whole, step, input } = trusted(untrusted, 'step');
-  const { clusters, ...request } = whole;
+  const { request, step, input } = trusted(untrusted, 'step');
   const results: ErrandResult<ErrandStep> = [];
-  const queue = [...clusters.entries()];
+  const queue = [...request.clusters.entries()];
   const lane = async (): Promise<void> => {
     for (let next = queue.shift(); next; next = queue.shift()) {
       const [index, cluster] = next;
-      results[index] = await callStep({ step, ref: { request, cluster, controlPlanes: [] }, input, attempt: 1 }, 1);
+      results[index] = await callStep({ step, ref: refIn(request, cluster), input, attempt: 1 }, 1);
     }
   };
   await Promise.all(Array.from({ length: CLUSTERS_AT_ONCE }, lane));

@@ -1,11 +1,20 @@
-import { CancellationScope, ChildWorkflowFailure, ParentClosePolicy, startChild } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  ChildWorkflowFailure,
+  type ChildWorkflowHandle,
+  ParentClosePolicy,
+  startChild,
+} from '@temporalio/workflow';
 import type { ClusterSummary, RunKind, RunSummary } from '../model/run.js';
+import type { Wave } from '../model/waves.js';
 import { backUpCluster } from './backup.js';
 import { trusted } from './call-step.js';
 import { upgradeCluster } from './cluster.js';
 import { ControlDesk } from './control-desk.js';
-import type { FleetInput } from './messages.js';
+import { joinCluster } from './join.js';
+import { type ClusterOutcome, type FleetInput, refIn } from './messages.js';
 import { rollBackCluster } from './rollback.js';
+import { soakCluster } from './soak.js';
 
 const CLUSTER_WORKFLOWS = {
   upgrade: upgradeCluster,
@@ -13,41 +22,88 @@ const CLUSTER_WORKFLOWS = {
   backup: backUpCluster,
   rollback: rollBackCluster,
   restore: rollBackCluster,
+  join: joinCluster,
 } satisfies Record<RunKind, unknown>;
 
-/** A run: its clusters one at a time, until one of them fails or is aborted. Temporal's own cancellation is ignored. */
+// The child takes this as a request to stop between nodes.
+const parentClosePolicy = ParentClosePolicy.REQUEST_CANCEL;
+
+/** A run: its waves in order, until a cluster fails or the run is aborted. Temporal's own cancellation is ignored. */
 export function runFleet(untrusted: FleetInput | undefined): Promise<RunSummary> {
   const input = trusted(untrusted, 'request');
   return CancellationScope.nonCancellable(async () => {
     const desk = new ControlDesk(input.request);
-    for (const cluster of desk.run.clusters) {
-      if (!(await desk.mayGoOn())) break;
-      if (cluster.state === 'pending') await runCluster(desk, cluster, input);
-      if (cluster.state === 'failed' || cluster.state === 'aborted') break;
+    for (const wave of input.request.waves) {
+      const clusters = wave.clusters.flatMap((name) => desk.run.clusters.filter((cluster) => cluster.name === name));
+      await desk.approvalOf(wave, clusters);
+      await runWave(desk, wave, clusters, input);
+      if (!(await soakWave(desk, wave, clusters))) return desk.close({ cutShort: true });
     }
-    return desk.close();
+    return desk.close({ cutShort: false });
   });
 }
 
-async function runCluster(
+async function runWave(
+  desk: ControlDesk,
+  wave: Wave,
+  clusters: ClusterSummary[],
+  { request, ...particulars }: FleetInput,
+): Promise<void> {
+  const queue = [...clusters];
+  const lane = async (): Promise<void> => {
+    while (queue.length > 0 && (await desk.mayGoOn())) {
+      const cluster = queue.shift();
+      if (cluster?.state !== 'pending') continue;
+      const workflowId = `${request.run}/${cluster.name}`;
+      const input = { ref: refIn(request, cluster.name), ...particulars };
+      const start = () => startChild(CLUSTER_WORKFLOWS[request.kind], { workflowId, args: [input], parentClosePolicy });
+      desk.ended(cluster, await outcomeOf(desk, cluster, start));
+    }
+  };
+  await Promise.all(Array.from({ length: wave.maxConcurrent }, lane));
+}
+
+/** Returns false if the soak was cut short, or never began. */
+async function soakWave(
+  desk: ControlDesk,
+  { name, soak: duration }: Wave,
+  clusters: ClusterSummary[],
+): Promise<boolean> {
+  if (duration === undefined) return true;
+  if (!(await desk.mayGoOn())) return false;
+  const { request } = desk.run;
+  const soaks = clusters
+    .filter(({ state }) => state !== 'skipped')
+    .map(async (cluster) => {
+      const { state: earned } = cluster;
+      const workflowId = `${request.run}/${cluster.name}/soak`;
+      const input = { ref: refIn(request, cluster.name), wave: name ?? '', duration };
+      const { state, notes = [] } = await outcomeOf(desk, cluster, () =>
+        startChild(soakCluster, { workflowId, args: [input], parentClosePolicy }),
+      );
+      // The cluster was upgraded, however its soak ended.
+      desk.ended(cluster, {
+        state: earned,
+        notes: [...cluster.notes, ...notes, ...(state === 'succeeded' ? [] : ['Its soak did not finish.'])],
+      });
+      return state === 'succeeded' || state === 'skipped';
+    });
+  return (await Promise.all(soaks)).every(Boolean);
+}
+
+async function outcomeOf(
   desk: ControlDesk,
   cluster: ClusterSummary,
-  { request: whole, wayBack }: FleetInput,
-): Promise<void> {
-  const { clusters: _clusters, ...request } = whole;
+  start: () => Promise<Pick<ChildWorkflowHandle<() => Promise<ClusterOutcome>>, 'workflowId' | 'result'>>,
+): Promise<Partial<ClusterOutcome>> {
   desk.starting(cluster);
-  const child = await startChild(CLUSTER_WORKFLOWS[request.kind], {
-    workflowId: `${request.run}/${cluster.name}`,
-    args: [{ ref: { request, cluster: cluster.name, controlPlanes: [] }, wayBack }],
-    // The child takes this as a request to stop between nodes.
-    parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
-  });
+  const child = await start();
   desk.started(cluster, child.workflowId);
   try {
-    desk.ended(cluster, trusted(await child.result(), 'state'));
+    return trusted(await child.result(), 'state');
   } catch (error) {
     if (!(error instanceof ChildWorkflowFailure)) throw error;
     const note = `Its workflow was ended from outside (${error.cause?.message}). The cluster may be locked, and a node cordoned.`;
-    desk.ended(cluster, { state: 'failed', disrupted: true, notes: [note] });
+    return { state: 'failed', disrupted: true, notes: [note] };
   }
 }

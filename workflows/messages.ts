@@ -1,7 +1,7 @@
 import type { ClusterRef, StepInput, StepResult } from '../activities/types.js';
 import type { Observed } from '../model/fault.js';
 import type { RollbackWish } from '../model/rollback.js';
-import type { ClusterSummary, Failure, RetryOptions, RunRequest } from '../model/run.js';
+import type { ClusterSummary, Failure, RetryOptions, RunRequest, Wait } from '../model/run.js';
 
 // Plain names and types, so that a client can speak to the workflows without loading them.
 export const FLEET_WORKFLOW = 'runFleet';
@@ -10,6 +10,7 @@ export const CONTROL_UPDATE = 'control';
 export const SUMMARY_QUERY = 'summary';
 export const REPORT_SIGNAL = 'report';
 export const DIRECTIVE_SIGNAL = 'directive';
+export const DEFAULT_QUEUE = 'default';
 
 /** What the operator agreed to when asking for a rollback or a restore. */
 export interface WayBackOrder extends RollbackWish {
@@ -18,14 +19,38 @@ export interface WayBackOrder extends RollbackWish {
   restoreEtcd: string[];
 }
 
-export interface FleetInput {
-  request: RunRequest;
-  wayBack?: WayBackOrder;
+export interface JoinOrder {
+  address: string;
+  /** By default, the host's own name. */
+  name?: string;
+  ignorePreflightErrors: string[];
 }
 
-export interface ClusterInput {
-  ref: ClusterRef;
+/** What only some kinds of run are given. */
+export interface Particulars {
   wayBack?: WayBackOrder;
+  join?: JoinOrder;
+}
+
+export interface FleetInput extends Particulars {
+  request: RunRequest;
+}
+
+export interface ClusterInput extends Particulars {
+  ref: ClusterRef;
+}
+
+/** Workflows run on any worker. A cluster's steps run on those that serve the task queue which it names. */
+export function stepQueue(workflowQueue: string, name = DEFAULT_QUEUE): string {
+  return `${workflowQueue}/${name}`;
+}
+
+export function refIn(
+  { clusters: _clusters, waves: _waves, taskQueues, ...request }: RunRequest,
+  cluster: string,
+): ClusterRef {
+  const taskQueue = Object.hasOwn(taskQueues, cluster) ? taskQueues[cluster] : undefined;
+  return { request, cluster, taskQueue, controlPlanes: [] };
 }
 
 export type ClusterOutcome = Omit<ClusterSummary, 'name'>;
@@ -47,13 +72,22 @@ export type ErrandResult<Name extends ErrandStep> = Observed<StepResult<Name>>[]
  */
 export type StopReason = 'abort' | 'skip-cluster' | 'hand-over' | 'orphaned';
 
-/** From the fleet workflow, down. Each ID is heeded once, so a copy from the history does nothing. */
-export type Directive = { id: string } & (
-  | { directive: 'pause' | 'resume' }
+/** From the fleet workflow, down. `hold` stands for a pause, and for a failure anywhere in the run. */
+export type Instruction =
+  | { directive: 'hold' | 'release' | 'reload' }
   | { directive: 'stop'; reason: StopReason }
-  | { directive: 'retry'; failure: string; options: RetryOptions }
-  | { directive: 'skip-node'; failure: string }
-);
+  | { directive: 'skip-gate'; gate: string }
+  | { directive: 'retry'; failure: string; options: RetryOptions; reload?: boolean }
+  | { directive: 'skip-node' | 'skip-step'; failure: string };
+
+/** Each ID is heeded once, so a copy from the history does nothing. */
+export type Directive = Instruction & { id: string };
 
 /** To the fleet workflow, up. */
-export type Report = { id: string; cluster: string } & ({ report: 'failure'; failure: Failure } | { report: 'paused' });
+export type News =
+  | { report: 'failure'; failure: Failure }
+  | { report: 'held' }
+  | { report: 'wait'; wait: Wait }
+  | { report: 'wait-over'; wait: string };
+
+export type Report = News & { id: string; cluster: string };

@@ -1,49 +1,76 @@
 import { CancellationScope } from '@temporalio/workflow';
-import type { ClusterRef } from '../activities/types.js';
+import type { ClusterRef, Occasion } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
 import { isAccessFault } from '../model/fault.js';
+import type { Policy } from '../model/policy.js';
 import { trusted } from './call-step.js';
+import { passGates } from './gates.js';
+import { runHooks, runRemainingHooks } from './hooks.js';
+import { Stopped } from './link.js';
 import type { StopReason } from './messages.js';
-import { NodeSkipped, type RunStep, StepFailed, Stopped, Supervisor } from './supervisor.js';
+import { NodeSkipped, type RunStep, StepFailed, Supervisor } from './supervisor.js';
 
 export interface NodeInput {
   ref: ClusterRef;
+  policy: Policy;
   node: NodeRef;
+  from: string;
   hop: string;
   backup: string;
-  retries: number;
-  onFailure: 'wait' | 'rollback-node';
+}
+
+export interface NodeOutcome {
+  end: 'done' | 'skipped' | StopReason;
+  notes: string[];
 }
 
 /** One kubelet's upgrade. On a control plane, kubeadm has run already. */
-export function upgradeNode(untrusted: NodeInput | undefined): Promise<{ end: 'done' | 'skipped' | StopReason }> {
+export function upgradeNode(untrusted: NodeInput | undefined): Promise<NodeOutcome> {
   const input = trusted(untrusted, 'node');
-  const { node, hop } = input;
+  const { node, from, hop } = input;
+  const occasion = { node, from, to: hop, hop };
   const run = new Supervisor(input.ref);
-  run.retries = input.retries;
-  let kubeletTouched = false;
+  run.policy = input.policy;
+  let reached: 'gates' | 'drain' | 'changes' | 'end' = 'gates';
 
   const upgrade = async (step: RunStep): Promise<void> => {
+    await passGates(run, occasion);
+    reached = 'drain';
+    await runHooks(run, 'beforeDrain', occasion);
     if (node.role === 'worker') {
       await step('kubeadm', { node, hop });
       await step('kubelet-config', { node, hop });
     }
     await step('drain', { node, hop });
-    kubeletTouched = true;
+    reached = 'changes';
+    await runHooks(run, 'afterDrain', occasion);
     await step('kubelet', { node, hop });
+    await runHooks(run, 'beforeUncordon', occasion);
     await step('uncordon', { node, hop });
+    reached = 'end';
+    await runHooks(run, 'afterNode', occasion);
+    await passGates(run, occasion);
+  };
+
+  const tidyUp = async (end: NodeOutcome['end']): Promise<void> => {
+    if (reached === 'gates' || end === 'orphaned') return;
+    // A node that was only drained is as good as before. One that is in doubt stays out of service.
+    if (reached === 'drain') {
+      await runRemainingHooks(run, 'beforeUncordon', occasion);
+      await run.tidy('uncordon', { node, hop });
+    }
+    if (reached !== 'changes' || end !== 'hand-over') await runRemainingHooks(run, 'afterNode', occasion);
   };
 
   return CancellationScope.nonCancellable(async () => {
     try {
-      await (input.onFailure === 'wait' ? upgrade(run.step) : rollingBackOnFailure(run, input, upgrade));
-      return { end: 'done' };
+      await (run.policy.onFailure === 'wait' ? upgrade(run.step) : rollingBackOnFailure(run, input, upgrade));
+      return { end: 'done', notes: run.notes };
     } catch (error) {
       if (!(error instanceof NodeSkipped || error instanceof Stopped)) throw error;
       const end = error instanceof Stopped ? error.reason : 'skipped';
-      // A node that was only drained is as good as before. One whose kubelet is in doubt stays out of service.
-      if (!kubeletTouched && end !== 'orphaned') await run.tidy('uncordon', { node, hop });
-      return { end };
+      await tidyUp(end);
+      return { end, notes: run.notes };
     }
   });
 }
@@ -64,7 +91,7 @@ async function rollingBackOnFailure(
       return await upgrade(run.stepUnless(mayRollBack));
     } catch (error) {
       if (!(error instanceof StepFailed)) throw error;
-      await rollBackNode(run, input, true);
+      await rollBackNode(run, { node: input.node, hop: input.hop, to: input.from, backup: input.backup }, true);
       await run.askOperator(error, true);
     }
   }
@@ -73,10 +100,17 @@ async function rollingBackOnFailure(
 /** Takes one kubelet back to a backup. Without an API server it can be neither drained nor uncordoned. */
 export async function rollBackNode(
   run: Supervisor,
-  { node, hop, backup }: Pick<NodeInput, 'node' | 'hop' | 'backup'>,
+  { node, hop, to, backup }: Pick<NodeInput, 'node' | 'hop' | 'backup'> & { to: string },
   apiUp: boolean,
 ): Promise<void> {
   if (apiUp) await run.step('drain', { node, hop, returningTo: backup });
   await run.step('restore-kubelet', { node, hop, backup, apiUp });
-  if (apiUp) await run.step('uncordon', { node, hop });
+  if (apiUp) await returnToService(run, { node, hop, from: hop, to });
+}
+
+/** Of a node's hooks, a rollback runs only those that are marked `always`. */
+export async function returnToService(run: Supervisor, occasion: Required<Occasion>): Promise<void> {
+  await runHooks(run, 'beforeUncordon', occasion, { onlyAlways: true });
+  await run.step('uncordon', { node: occasion.node, hop: occasion.hop });
+  await runHooks(run, 'afterNode', occasion, { onlyAlways: true });
 }

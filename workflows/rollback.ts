@@ -4,14 +4,19 @@ import { listed } from '../model/text.js';
 import { backupId } from './backup.js';
 import { trusted } from './call-step.js';
 import { Blocked, ClusterRun, settleAll } from './cluster-run.js';
+import { runHooks, runRemainingHooks } from './hooks.js';
 import type { ClusterInput, ClusterOutcome, WayBackOrder } from './messages.js';
-import { rollBackNode } from './node.js';
+import { returnToService, rollBackNode } from './node.js';
+import { removeTaints } from './rollout.js';
 
 /** Takes a cluster back, by a run's journal or to a backup: one hop at a time, and kubelets first. */
 export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<ClusterOutcome> {
   const { ref, wayBack } = trusted(untrusted, 'wayBack');
   return ClusterRun.conduct(ref, async (run) => {
+    run.policy = await run.step('settings', {});
     const plan = await lockAndPlan(run, wayBack as WayBackOrder);
+    const whole = { from: plan.stages[0]?.from, to: plan.stages.at(-1)?.to };
+    run.ifCutShort.add(() => runRemainingHooks(run, 'afterCluster', whole));
     const damage = await run.step('verify-backup', {
       stages: plan.stages.map(({ backup, method }) => ({ backup, method })),
     });
@@ -19,13 +24,22 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
 
     for (const stage of plan.stages) {
       await run.checkpoint();
-      await (stage.method === 'restore-etcd' ? restoreEtcd(run, stage) : keepData(run, stage));
-      const hop = stage.from;
-      await run.inTurn(stage.nodes, (node) => run.step('uncordon', { node, hop }));
+      const apiWasUp = await (stage.method === 'restore-etcd' ? restoreEtcd(run, stage) : keepData(run, stage));
+      const { from: hop, to } = stage;
+      // Without the API, no cordon could be lifted on the way.
+      await run.inTurn(stage.nodes, (node) =>
+        apiWasUp ? run.step('uncordon', { node, hop }) : returnToService(run, { node, hop, from: hop, to }),
+      );
+      await removeTaints(run);
       if (plan.extent === 'node') continue;
-      await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: false });
+      const ahead = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: false });
+      if (ahead.length > 0 && stage === plan.stages.at(-1))
+        run.notes.push(
+          `${listed(ahead)} joined with a kubelet that is now newer than the API servers. Reset and join them again.`,
+        );
       await run.step('end-rollback', { hop });
     }
+    if (plan.controlPlanes.length > 0) await runHooks(run, 'afterCluster', whole, { onlyAlways: true });
     const { skippedNodes, notes } = run.outcome;
     if (skippedNodes.length > 0 && plan.extent !== 'node') {
       notes.push(
@@ -39,7 +53,6 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
 async function lockAndPlan(run: ClusterRun, { restoreEtcd, ...wish }: WayBackOrder): Promise<RollbackPlan> {
   const first = await run.step('plan-rollback', wish);
   run.ref = { ...run.ref, controlPlanes: first.controlPlanes };
-  run.retries = first.retries;
   await run.lock();
   const nodes = new Map(first.stages.flatMap((stage) => stage.nodes).map((node) => [node.name, node]));
   await run.sideBySide([...nodes.values()], (node) => run.step('settle', { node }));
@@ -55,15 +68,23 @@ async function lockAndPlan(run: ClusterRun, { restoreEtcd, ...wish }: WayBackOrd
   return plan;
 }
 
-async function keepData(run: ClusterRun, { from: hop, backup, nodes, controlPlanes }: RollbackStage): Promise<void> {
+/** This and `restoreEtcd` return whether the API answered when they began. */
+async function keepData(
+  run: ClusterRun,
+  { from: hop, to, backup, nodes, controlPlanes }: RollbackStage,
+): Promise<boolean> {
   const { apiUp } = await run.step('size-up', { backup, hop });
   run.outcome.disrupted = true;
-  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, backup }, apiUp));
+  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, to, backup }, apiUp));
   await run.inTurn(controlPlanes, (node) => run.step('restore-control-plane', { node, hop, backup }));
   if (controlPlanes.length > 0) await run.step('restore-objects', { backup, hop });
+  return apiUp;
 }
 
-async function restoreEtcd(run: ClusterRun, { from: hop, backup, nodes, controlPlanes }: RollbackStage): Promise<void> {
+async function restoreEtcd(
+  run: ClusterRun,
+  { from: hop, to, backup, nodes, controlPlanes }: RollbackStage,
+): Promise<boolean> {
   // No pause and no abort comes between these: from the first stop to the last start, the cluster has no API.
   const onAll = <T>(work: (node: NodeRef, index: number) => Promise<T>): Promise<T[]> =>
     settleAll(controlPlanes.map(work));
@@ -71,21 +92,22 @@ async function restoreEtcd(run: ClusterRun, { from: hop, backup, nodes, controlP
   const dataDirs = await onAll((node) => run.step('stage-restore', { node, hop, backup, bump }));
 
   run.outcome.disrupted = true;
-  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, backup }, apiUp));
+  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, to, backup }, apiUp));
   await run.checkpoint();
   const safety = await run.step('safety-snapshot', { backup: backupId('before-restore'), hop });
-  run.outcome.notes.push(
+  run.notes.push(
     `The data that was replaced is beside each member's data directory${safety ? `, and in ${safety}` : ''}.`,
   );
 
   const warning = `The control plane is stopped, in the middle of a restore. Finish it with: kubeferry backup restore ${backup}`;
-  run.outcome.notes.push(warning);
+  run.notes.push(warning);
   await onAll((node) => run.step('stop-control-plane', { node, hop, backup }));
   await onAll((node) => run.step('stop-etcd', { node, hop, backup }));
   await onAll((node, index) => run.step('restore-etcd', { node, hop, backup, dataDir: dataDirs[index] as string }));
   await onAll((node) => run.step('start-control-plane', { node, hop, backup, bump }));
-  run.outcome.notes = run.outcome.notes.filter((note) => note !== warning);
+  run.notes.splice(run.notes.indexOf(warning), 1);
 
   // Every kubelet holds pods and caches from a future that no longer exists.
   await run.sideBySide(nodes, (node) => run.step('restart-kubelet', { node, hop, backup, apiUp: true }));
+  return apiUp;
 }

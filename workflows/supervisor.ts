@@ -1,28 +1,14 @@
-import {
-  CancellationScope,
-  type ChildWorkflowHandle,
-  condition,
-  defineSignal,
-  getExternalWorkflowHandle,
-  setHandler,
-  type Workflow,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { condition, workflowInfo } from '@temporalio/workflow';
 import type { ClusterRef, StepCall, StepInput, StepResult } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
 import type { FaultInfo } from '../model/fault.js';
-import type { Failure, RetryOptions, StepName } from '../model/run.js';
+import type { Policy } from '../model/policy.js';
+import type { Failure, RetryOptions, StepName, Wait } from '../model/run.js';
 import { callStep } from './call-step.js';
-import { DIRECTIVE_SIGNAL, type Directive, REPORT_SIGNAL, type Report, type StopReason } from './messages.js';
+import { Link } from './link.js';
 
 /** Until the cluster's own setting is known, and where waiting long would help nobody. */
 const FEW_RETRIES = 2;
-
-export class Stopped extends Error {
-  constructor(readonly reason: StopReason) {
-    super(reason);
-  }
-}
 
 export class NodeSkipped extends Error {}
 
@@ -31,6 +17,7 @@ export class StepFailed extends Error {
     readonly step: StepName,
     readonly node: NodeRef | undefined,
     readonly fault: FaultInfo,
+    readonly subject?: string,
   ) {
     super(fault.message);
   }
@@ -38,25 +25,21 @@ export class StepFailed extends Error {
 
 export type RunStep = <Name extends StepName>(name: Name, input: StepInput<Name>) => Promise<StepResult<Name>>;
 
-/** Runs one workflow's steps, holds each that fails for an operator, and heeds what the fleet workflow sends down. */
+/** Runs one workflow's steps, and holds each that fails for an operator. */
 export class Supervisor {
-  retries = FEW_RETRIES;
-  private paused = false;
-  private stop?: StopReason;
-  private child?: ChildWorkflowHandle<Workflow>;
-  private reports = 0;
-  private waiting = 0;
-  private readonly heeded = new Set<string>();
-  private readonly decisions = new Map<string, Directive>();
+  readonly link: Link;
+  policy: Policy = { retries: FEW_RETRIES, onFailure: 'wait', hooks: [], gates: [], hasCalendar: false };
+  /** What an operator should know about how it ended. */
+  readonly notes: string[] = [];
+  readonly hooksTried = new Set<string>();
+  private reloadsSeen = 0;
+  private failures = 0;
   private readonly attempts = new Map<string, number>();
   private readonly retryOptions = new Map<string | undefined, RetryOptions>();
 
-  /** Construct it in the workflow's own scope, and run the steps in a non-cancellable one: no step is ever cut off. */
+  /** Construct it in the workflow's own scope, and run the steps in a non-cancellable one: no change is ever cut off. */
   constructor(public ref: ClusterRef) {
-    setHandler(defineSignal<[Directive | undefined]>(DIRECTIVE_SIGNAL), (directive) => this.heed(directive));
-    CancellationScope.current().cancelRequested.catch(() =>
-      this.heed({ id: 'orphaned', directive: 'stop', reason: 'orphaned' }),
-    );
+    this.link = new Link(ref);
   }
 
   /** Runs a step until it succeeds, or the operator skips its node or stops the run. */
@@ -67,7 +50,7 @@ export class Supervisor {
     return async <Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name>> => {
       for (;;) {
         try {
-          return await this.call(name, input, this.retries);
+          return await this.call(name, input);
         } catch (error) {
           if (!(error instanceof StepFailed) || handled(error)) throw error;
           await this.askOperator(error);
@@ -76,62 +59,100 @@ export class Supervisor {
     };
   }
 
-  /** For tidying up once the run is stopping, when there is nobody to ask. Returns the fault, for the run's notes. */
-  async tidy<Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name> | StepFailed> {
-    try {
-      return await this.call(name, input, FEW_RETRIES);
-    } catch (error) {
+  /** One try. A failure is returned. */
+  attempt<Name extends StepName>(
+    name: Name,
+    input: StepInput<Name>,
+    retries?: number,
+  ): Promise<StepResult<Name> | StepFailed> {
+    return this.call(name, input, retries).catch((error: unknown) => {
       if (error instanceof StepFailed) return error;
       throw error;
-    }
+    });
   }
 
-  /** Returns when the operator says to retry. */
-  async askOperator({ step, node, fault }: StepFailed, rolledBack = false): Promise<void> {
-    const id = this.nextReportId();
-    const { cluster } = this.ref;
-    const { workflowId } = workflowInfo();
-    const about = { id, workflowId, cluster, node: node?.name, step, time: new Date().toISOString() };
-    const failure: Failure = { ...fault, ...about, skippable: node?.role === 'worker', rolledBack };
-    this.waiting++;
-    if (!this.stop) await this.report({ id, cluster, report: 'failure', failure });
-    await condition(() => this.decisions.has(id) || this.stop !== undefined);
-    this.waiting--;
-    const decision = this.decisions.get(id);
-    if (decision?.directive === 'skip-node') throw new NodeSkipped();
-    this.throwIfStopped();
-    if (decision?.directive === 'retry') this.retryOptions.set(node?.name, decision.options);
+  /** For tidying up once the run is stopping, when there is nobody to ask. */
+  tidy<Name extends StepName>(name: Name, input: StepInput<Name>): Promise<StepResult<Name> | StepFailed> {
+    return this.attempt(name, input, FEW_RETRIES);
+  }
+
+  /** The policy, read again if the operator has reloaded the fleet file. */
+  async currentPolicy(): Promise<Policy> {
+    if (this.reloadsSeen !== this.link.reloads) {
+      this.reloadsSeen = this.link.reloads;
+      this.policy = await this.step('settings', {});
+    }
+    return this.policy;
+  }
+
+  /** Returns the operator's answer. Only a hook or a gate can be skipped alone. */
+  async askOperator({ step, node, fault, subject }: StepFailed, rolledBack = false): Promise<'retry' | 'skip'> {
+    const { link, ref } = this;
+    const id = link.nextId();
+    const about = { id, workflowId: workflowInfo().workflowId, cluster: ref.cluster, node: node?.name, step, subject };
+    const skippable = node?.role === 'worker' && step !== 'gate' && ref.request.kind !== 'join';
+    const failure: Failure = { ...fault, ...about, time: new Date().toISOString(), skippable, rolledBack };
+    this.failures++;
+    if (!link.stop) await link.report({ report: 'failure', failure });
+    await condition(() => link.answers.has(id) || link.stop !== undefined);
+    this.failures--;
+    const answer = link.answers.get(id);
+    if (answer?.directive === 'skip-node') throw new NodeSkipped();
+    link.throwIfStopped();
+    if (answer?.directive !== 'retry') return 'skip';
+    this.retryOptions.set(node?.name, answer.options);
+    return 'retry';
+  }
+
+  /** Whether something new may start. */
+  get unhindered(): boolean {
+    return this.failures === 0 && !this.link.held && this.link.stop === undefined;
   }
 
   /** The place between two nodes, where a pause or a stop takes effect and nothing new starts beside a failure. */
   async checkpoint(): Promise<void> {
-    await condition(() => this.waiting === 0 || this.stop !== undefined);
-    while (this.paused && !this.stop) {
-      const heeded = this.heeded.size;
-      await this.report({ id: this.nextReportId(), cluster: this.ref.cluster, report: 'paused' });
-      await condition(() => this.heeded.size > heeded || this.stop !== undefined);
+    const { link } = this;
+    while (!this.unhindered && !link.stop) {
+      const { heard } = link;
+      if (this.failures === 0) await link.report({ report: 'held' });
+      await condition(() => this.unhindered || link.heard > heard || link.stop !== undefined);
     }
-    this.throwIfStopped();
+    link.throwIfStopped();
   }
 
-  /** Waits for a child workflow. A stop is passed on to it, where it ends a wait for an operator and nothing else. */
-  async follow<Child extends Workflow>(child: ChildWorkflowHandle<Child>): ReturnType<typeof child.result> {
-    this.child = child;
-    this.passStopOn();
+  /** Shows in the run's status what `work` waits for. */
+  async waiting<T>(
+    { kind, message }: Pick<Wait, 'kind' | 'message'>,
+    until: number,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    const wait = {
+      id: this.link.nextId(),
+      kind,
+      cluster: this.ref.cluster,
+      message,
+      until: new Date(until).toISOString(),
+    };
+    await this.link.report({ report: 'wait', wait });
     try {
-      return await child.result();
+      return await work();
     } finally {
-      this.child = undefined;
+      await this.link.report({ report: 'wait-over', wait: wait.id });
     }
+  }
+
+  async sleepUntil(time: number): Promise<void> {
+    await condition(() => this.link.stop !== undefined, Math.max(1, time - Date.now()));
+    this.link.throwIfStopped();
   }
 
   private async call<Name extends StepName>(
     step: Name,
     input: StepInput<Name>,
-    retries: number,
+    retries = this.policy.retries,
   ): Promise<StepResult<Name>> {
-    const { node, hop } = input as StepCall['input'];
-    const key = `${step} ${hop} ${node?.name}`;
+    const { node, hop, subject } = input as StepCall['input'];
+    const key = `${step} ${hop} ${node?.name} ${subject}`;
     const attempt = (this.attempts.get(key) ?? 0) + 1;
     this.attempts.set(key, attempt);
     const result = await callStep(
@@ -139,41 +160,6 @@ export class Supervisor {
       retries,
     );
     if (result.ok) return result.value;
-    throw new StepFailed(step, node, result.fault);
-  }
-
-  private heed(directive: Directive | undefined): void {
-    if (directive?.directive === undefined || this.heeded.has(directive.id)) return;
-    this.heeded.add(directive.id);
-    if ('failure' in directive) this.decisions.set(directive.failure, directive);
-    else if (directive.directive !== 'stop') this.paused = directive.directive === 'pause';
-    else {
-      this.stop ??= directive.reason;
-      this.passStopOn();
-    }
-  }
-
-  private passStopOn(): void {
-    const { stop: reason, child } = this;
-    if (!reason || !child) return;
-    const directive: Directive = { id: 'stop', directive: 'stop', reason };
-    // A child that has just ended needs no telling.
-    CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive)).catch(() => {});
-  }
-
-  private throwIfStopped(): void {
-    if (this.stop) throw new Stopped(this.stop);
-  }
-
-  private nextReportId(): string {
-    return `${workflowInfo().workflowId}#${++this.reports}`;
-  }
-
-  private async report(report: Report): Promise<void> {
-    try {
-      await getExternalWorkflowHandle(this.ref.request.run).signal(REPORT_SIGNAL, report);
-    } catch {
-      this.stop ??= 'orphaned';
-    }
+    throw new StepFailed(step, node, result.fault, subject);
   }
 }

@@ -1,5 +1,6 @@
 import { type NodeRef, refOf } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
+import { isLeftOut } from '../../model/scope.js';
 import { referencedHostPaths } from '../../model/static-pod.js';
 import { readHost } from '../../remote/host-facts.js';
 import { script } from '../../remote/script.js';
@@ -7,7 +8,7 @@ import { discoverNodes } from '../discover.js';
 import type { Step } from '../step.js';
 
 export async function listNodes({ cluster }: Step): Promise<NodeRef[]> {
-  return (await discoverNodes(cluster)).map(refOf);
+  return (await discoverNodes(cluster)).filter((node) => !isLeftOut(cluster.spec, node)).map(refOf);
 }
 
 /** Saves a node's files, with all that its manifests refer to, and notes its packages. */

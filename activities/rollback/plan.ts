@@ -19,10 +19,10 @@ import type { Step } from '../step.js';
 export type WayBack = RollbackWish & { backup?: string };
 
 /** Works out the way back from the journal and from what the hosts show. It changes nothing, and needs no API server. */
-export async function planWayBack(step: Step, wayBack: WayBack): Promise<RollbackPlan & { retries: number }> {
+export async function planWayBack(step: Step, wayBack: WayBack): Promise<RollbackPlan> {
   const plan = await computePlan(step, wayBack);
   await step.records.save('rollback-plan', plan);
-  return { ...plan, retries: step.cluster.spec.retries };
+  return plan;
 }
 
 async function computePlan(step: Step, { backup, ...wish }: WayBack): Promise<RollbackPlan> {

@@ -1,6 +1,8 @@
 import { isControlPlane, type NodeFacts, type NodeRef, refOf } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
-import { type HopWork, workLeft } from '../../model/hops.js';
+import { type HopWork, keepsKubelet, workLeft } from '../../model/hops.js';
+import { type Stretch, stretchesOf } from '../../model/rollout.js';
+import { isLeftOut } from '../../model/scope.js';
 import { listed } from '../../model/text.js';
 import { MAX_KUBELET_SKEW, minorOf } from '../../model/version.js';
 import { discoverNodes } from '../discover.js';
@@ -8,9 +10,18 @@ import { readNode } from '../gather-facts.js';
 import { waitForControlPlanes } from '../health.js';
 import type { Step } from '../step.js';
 
-/** Lists the nodes again before a hop, and finds what the hop has to do. */
-export async function survey(step: Step, { hop }: { hop: string }): Promise<HopWork & { nodes: NodeRef[] }> {
+export interface Survey extends Omit<HopWork, 'workerNodes'> {
+  /** All that the run logs in to. */
+  nodes: NodeRef[];
+  /** Worker nodes that keep their kubelet through this hop. */
+  configOnly: NodeRef[];
+  stretches: Stretch[];
+}
+
+/** Lists the nodes again before a hop, and finds what the hop has to do. `next` is the hop after it. */
+export async function survey(step: Step, { hop, next }: { hop: string; next?: string }): Promise<Survey> {
   const { cluster } = step;
+  const { spec } = cluster;
   await waitForControlPlanes(step, cluster.controlPlanes);
   const [infos, configuration, addons] = await Promise.all([
     discoverNodes(cluster),
@@ -43,5 +54,22 @@ export async function survey(step: Step, { hop }: { hop: string }): Promise<HopW
       return node;
     }),
   );
-  return { ...workLeft({ nodes, addons, configuration }, hop), nodes: infos.map(refOf) };
+  return surveyOf({ spec, nodes, addons, configuration }, hop, next);
+}
+
+export function surveyOf(facts: Parameters<typeof workLeft>[0], hop: string, next: string | undefined): Survey {
+  const { spec, nodes } = facts;
+  const { workerNodes, ...work } = workLeft(facts, hop);
+  const names = new Set(workerNodes.map(({ name }) => name));
+  const due = nodes.filter(({ name }) => names.has(name));
+  const keeps = (node: NodeFacts): boolean => keepsKubelet(spec, node.kubeletVersion, next);
+  return {
+    ...work,
+    nodes: nodes.filter((node) => !isLeftOut(spec, node)).map(refOf),
+    configOnly: due.filter(keeps).map(refOf),
+    stretches: stretchesOf(
+      due.filter((node) => !keeps(node)),
+      spec.workers,
+    ),
+  };
 }

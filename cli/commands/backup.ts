@@ -93,6 +93,9 @@ export async function restore(id: string, options: FleetOptions & WayBackOptions
     const ended =
       (await attachIfStarted(runs, 'restore', options)) ??
       (await review(await planWayBack(runs, order, { backup: id }), options));
-    return ended ?? follow(runs, await runs.start(order, { backup: id, restoreEtcd: [backup.cluster] }), options);
+    return (
+      ended ??
+      follow(runs, await runs.start(order, { wayBack: { backup: id, restoreEtcd: [backup.cluster] } }), options)
+    );
   });
 }

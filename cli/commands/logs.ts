@@ -2,12 +2,13 @@ import { readStatus } from '../../client/status.js';
 import { type StepChange, StepFeed } from '../../client/step-feed.js';
 import { API_VERSION } from '../../model/api-version.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { needsOperator } from '../../model/run.js';
 import { printable } from '../../model/text.js';
 import { withRuns } from '../connect.js';
 import { checkFocus, type Focus, inFocus } from '../focus.js';
 import { type OutputOptions, printResult } from '../output.js';
 import { clock, place } from '../render/layout.js';
-import { needsOperator, watch } from '../watch.js';
+import { watch } from '../watch.js';
 
 interface Line {
   time: string;
@@ -50,9 +51,11 @@ export function logs(
 }
 
 function linesOf({ step, before }: StepChange): Line[] {
-  const { startedAt, endedAt, state, log, hop } = step;
+  const { startedAt, endedAt, state, log, hop, subject } = step;
   const entries = [
-    ...(before ? [] : [{ time: startedAt, text: hop ? `started (hop ${hop})` : 'started' }]),
+    ...(before
+      ? []
+      : [{ time: startedAt, text: ['started', subject, hop && `(hop ${hop})`].filter(Boolean).join(' ') }]),
     ...log.slice(before?.log.length ?? 0),
     ...(endedAt && state !== 'retrying' ? [{ time: endedAt, text: state }] : []),
   ];

@@ -1,4 +1,4 @@
-import { recordsOf } from '../../client/runs.js';
+import { replaceSpecs } from '../../client/runs.js';
 import { sign } from '../../client/signature.js';
 import { parseDuration } from '../../model/duration.js';
 import type { ExitCode } from '../../model/exit-codes.js';
@@ -18,7 +18,7 @@ interface RetryOptions extends FollowOptions {
 }
 
 export function retry(id: string | undefined, options: RetryOptions): Promise<ExitCode> {
-  const { cluster, node, drainTimeout, deletePod: deletePods } = options;
+  const { cluster, node, drainTimeout, deletePod: deletePods, reload } = options;
   if (drainTimeout !== undefined && !parseDuration(drainTimeout)) {
     throw new Fault(
       'usage',
@@ -33,11 +33,19 @@ export function retry(id: string | undefined, options: RetryOptions): Promise<Ex
 
   return withRuns(options, async (runs) => {
     const run = await runs.choose(id);
-    const order = { ...sign(options.reason), action: 'retry', cluster, node, drainTimeout, deletePods } as const;
+    const order = {
+      ...sign(options.reason),
+      action: 'retry',
+      cluster,
+      node,
+      drainTimeout,
+      deletePods,
+      reload,
+    } as const;
     runs.check(run, order);
     if (fleet) {
       const specs = await Promise.all(run.request.clusters.map((name) => specInRun(run.request, name, fleet)));
-      for (const spec of specs) await recordsOf(run.request, spec.name).save('spec', spec);
+      await replaceSpecs(run.request, specs);
     }
     await runs.control(run, order);
     return follow(runs, run.request.run, options);

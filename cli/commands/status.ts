@@ -4,7 +4,7 @@ import type { RunStatus } from '../../model/status.js';
 import { withRuns } from '../connect.js';
 import { checkFocus, type Focus, inFocus } from '../focus.js';
 import { follow, printStatus } from '../follow.js';
-import type { OutputOptions } from '../output.js';
+import { type OutputOptions, tell } from '../output.js';
 
 export function status(
   id: string | undefined,
@@ -20,7 +20,9 @@ export function status(
       })),
   });
   return withRuns(options, async (runs) => {
-    const current = await readStatus(await runs.choose(id, { reading: true }));
+    const run = await runs.choose(id, { reading: true });
+    const current = await readStatus(run);
+    for (const warning of await runs.queues.warningsFor(run)) tell(warning);
     checkFocus(options, current);
     if (options.watch) return follow(runs, current.run, { output: options.output, view });
     printStatus(view(current), options);

@@ -5,14 +5,14 @@ import { Fault } from '../../model/fault.js';
 import { blockersOf } from '../../model/plan.js';
 import { confirmed } from '../confirm.js';
 import { withRuns } from '../connect.js';
-import { clustersToUpgrade, type PlanOptions, readFleet, runIdOption } from '../fleet.js';
+import { clustersToUpgrade, type PlanOptions, readFleet, reviewedPlan, runIdOption } from '../fleet.js';
 import { follow } from '../follow.js';
 import { printResult, tell } from '../output.js';
 import { paletteFor } from '../render/palette.js';
 import { renderPlan } from '../render/plan.js';
 import { attachIfStarted, declined, type StartOptions } from '../start.js';
 
-type UpgradeOptions = PlanOptions & StartOptions;
+type UpgradeOptions = PlanOptions & StartOptions & { plan?: string; ignoreWindow?: boolean };
 
 export function upgrade(options: UpgradeOptions): Promise<ExitCode> {
   return planAndRun('upgrade', options);
@@ -24,14 +24,17 @@ export function prepare(options: UpgradeOptions): Promise<ExitCode> {
 
 function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promise<ExitCode> {
   const fleet = readFleet(options);
-  const clusters = clustersToUpgrade(fleet, options);
-  if (options.ignore !== undefined && options.reason === undefined)
-    throw new Fault('usage', 'Ignoring a check needs a reason, for the record.', 'Pass --reason TEXT.');
+  const saved = options.plan === undefined ? undefined : reviewedPlan(fleet, options.plan);
+  const clusters = saved?.clusters ?? clustersToUpgrade(fleet, options);
+  const ignored = options.ignore ? 'a check' : options.ignoreWindow && 'the windows';
+  if (ignored && options.reason === undefined)
+    throw new Fault('usage', `Ignoring ${ignored} needs a reason, for the record.`, 'Pass --reason TEXT.');
   const order = {
     ...sign(options.reason),
     kind,
     run: runIdOption(options.runId),
     ticket: options.ticket,
+    ignoreWindow: options.ignoreWindow,
     store: fleet.store,
     clusters,
   };
@@ -39,7 +42,7 @@ function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promi
     const attached = await attachIfStarted(runs, kind, options);
     if (attached !== undefined) return attached;
 
-    const plan = await computePlan(runs, order);
+    const plan = saved?.plan ?? (await computePlan(runs, order));
     const [blocker] = plan.clusters.flatMap(blockersOf);
     if (blocker) {
       const error = { code: 'blocked', message: blocker.message, remedy: blocker.remedy };
@@ -54,7 +57,7 @@ function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promi
       plan.clusters.every(({ hops }) => hops.length === 0) || (kind === 'prepare' && !process.stdin.isTTY);
     if (!harmless && !(await confirmed(kind === 'upgrade' ? 'Upgrade now?' : 'Download now?', options)))
       return declined();
-    const id = await startPlanned(runs, order, plan);
+    const id = await startPlanned(runs, order, plan, { reviewed: saved !== undefined });
     tell(`Started the run ${id}. It goes on if this command ends.`);
     return follow(runs, id, options);
   });

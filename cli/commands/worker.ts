@@ -1,12 +1,47 @@
-import { EXIT, type ExitCode } from '../../model/exit-codes.js';
+import { EXIT } from '../../model/exit-codes.js';
+import { Fault } from '../../model/fault.js';
+import { parseAddress } from '../../model/fleet/address.js';
+import { NAME, NAME_RULE } from '../../model/fleet/fields.js';
+import { workflowQueue } from '../../worker/endpoint.js';
 import { runForegroundWorker } from '../../worker/foreground.js';
 import { findEndpoint } from '../connect.js';
 import { tell } from '../output.js';
 
-export async function worker(options: { fleet?: string }): Promise<ExitCode> {
+interface WorkerOptions {
+  fleet?: string;
+  taskQueue?: string[];
+  health?: string;
+}
+
+export async function worker(options: WorkerOptions): Promise<never> {
+  const { taskQueue: taskQueues } = options;
+  const malformed = taskQueues?.find((name) => !NAME.test(name));
+  if (malformed !== undefined)
+    throw new Fault('usage', `"${malformed}" cannot name a task queue.`, `Use ${NAME_RULE}.`);
+  const health = options.health === undefined ? undefined : healthAddress(options.health);
   const endpoint = await findEndpoint(options);
-  await runForegroundWorker(endpoint, () =>
-    tell(`Serving the namespace ${endpoint.namespace} at ${endpoint.address}.`),
-  );
-  return EXIT.done;
+  const onReady = (): void => {
+    tell(
+      `Serving ${taskQueues?.join(', ') ?? 'default'} in the namespace ${endpoint.namespace} at ${endpoint.address}, as ${workflowQueue(endpoint)}.`,
+    );
+    stopOnSecondSignal();
+  };
+  await runForegroundWorker(endpoint, { taskQueues, health, onReady });
+  process.exit(EXIT.done);
+}
+
+function healthAddress(text: string): { host: string; port: number } {
+  const { host, port } = parseAddress(/^\d+$/.test(text) ? `127.0.0.1:${text}` : text) ?? {};
+  if (host !== undefined && port !== undefined) return { host, port };
+  throw new Fault('usage', `--health ${text} is not an address.`, 'Give PORT, or HOST:PORT.');
+}
+
+/** The first signal is Temporal's, which stops taking tasks and lets go of the steps under way. */
+function stopOnSecondSignal(): void {
+  let signals = 0;
+  const onSignal = (): void => {
+    if (++signals > 1) process.exit(EXIT.interrupted);
+    tell('Stopping. Hooks that run here finish first, and other workers take the rest. Signal again to stop at once.');
+  };
+  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
 }

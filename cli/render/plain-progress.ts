@@ -1,6 +1,6 @@
 import type { StepChange } from '../../client/step-feed.js';
 import { formatDuration } from '../../model/duration.js';
-import { clock, oneLine, place } from './layout.js';
+import { clock, oneLine, place, stepLabel } from './layout.js';
 
 const REMINDER_MS = 15_000;
 
@@ -8,13 +8,22 @@ const REMINDER_MS = 15_000;
 export class PlainProgress {
   private readonly lastSaid = new Map<string, { at: number; text?: string }>();
 
+  private standing: readonly string[] = [];
+
   /** Steps that ended well before `since` are history, which `logs` has. */
   constructor(private readonly since: number) {}
+
+  /** Of what holds for the run as a whole, that which has not been said yet. */
+  news(standing: readonly string[], now: number): string[] {
+    const fresh = [...new Set(standing)].filter((text) => !this.standing.includes(text));
+    this.standing = standing;
+    return fresh.map((text) => `${clock(now)}  ${oneLine(text)}`);
+  }
 
   lines(changes: readonly StepChange[], now: number): string[] {
     return changes.flatMap(({ step, before }) => {
       const say = (time: string | number, text: string): string[] => [
-        `${clock(time)}  ${place(step.cluster, step.node)}  ${step.step}: ${text}`,
+        `${clock(time)}  ${place(step.cluster, step.node)}  ${stepLabel(step)}: ${text}`,
       ];
       if (step.endedAt && step.state !== 'retrying') {
         this.lastSaid.delete(step.id);

@@ -1,7 +1,10 @@
 import type { Finding } from '../../model/finding.js';
 import { blockersOf, type ClusterPlan, type Plan, type PlannedHop } from '../../model/plan.js';
+import type { PlannedSettings } from '../../model/review.js';
 import { count, listed } from '../../model/text.js';
-import { oneLine, paragraph, table } from './layout.js';
+import type { Wave } from '../../model/waves.js';
+import { openingAt } from '../../model/windows.js';
+import { oneLine, paragraph, table, timestamp } from './layout.js';
 import { type Palette, paint } from './palette.js';
 
 export function renderPlan(plan: Plan, palette: Palette): string {
@@ -13,7 +16,63 @@ export function renderPlan(plan: Plan, palette: Palette): string {
       : due > 0
         ? palette.green(`Ready to upgrade ${count(due, 'cluster')}.`)
         : 'Nothing to upgrade.';
-  return [...plan.clusters.flatMap((cluster) => [...renderCluster(cluster, palette), '']), verdict].join('\n');
+  const waves = plan.waves.flatMap((wave) => [
+    ...renderWave(wave, palette),
+    ...plan.clusters
+      .filter(({ name }) => wave.clusters.includes(name))
+      .flatMap((cluster) => [...renderCluster(cluster, palette), '']),
+  ]);
+  return [...waves, verdict].join('\n');
+}
+
+function renderWave({ name, approval, maxConcurrent, soak }: Wave, palette: Palette): string[] {
+  if (name === null) return [];
+  const terms = [
+    approval && (approval === 'required' ? 'needs approval' : "needs another person's approval"),
+    `${count(maxConcurrent, 'cluster')} at a time`,
+    soak && `then soaks for ${soak}`,
+  ];
+  return [oneLine(`── wave ${name}: ${terms.filter(Boolean).join(', ')}`), ''].map(
+    (line) => line && palette.bold(line),
+  );
+}
+
+/** When the cluster may be changed, and what is asked and run on the way. */
+function renderSettings(settings: PlannedSettings): string[] {
+  const { windows, freezes, gates, hooks } = settings;
+  const opening = openingAt(settings, Date.now());
+  const until = opening.until === undefined ? '' : ` until ${timestamp(new Date(opening.until).toISOString())}`;
+  const rows = [
+    ...(windows.length + freezes.length > 0
+      ? [['window', `${opening.open ? 'open' : opening.cause === 'freeze' ? 'frozen' : 'closed'}${until}`]]
+      : []),
+    ...(gates.length > 0
+      ? [
+          [
+            'gates',
+            listed(
+              gates.map(({ name }) => name),
+              20,
+            ),
+          ],
+        ]
+      : []),
+    ...Object.entries(hooks).flatMap(([point, list]) =>
+      list.map(({ name, run, runOn, reboot }) => [
+        point,
+        `${name} (${run.sha256.slice(0, 12)}), on the ${runOn}${reboot ? ', then a reboot' : ''}`,
+      ]),
+    ),
+  ];
+  return rows.length > 0
+    ? [
+        '',
+        ...table(
+          rows.map((row) => row.map(oneLine)),
+          '  ',
+        ),
+      ]
+    : [];
 }
 
 function renderCluster(cluster: ClusterPlan, palette: Palette): string[] {
@@ -27,7 +86,9 @@ function renderCluster(cluster: ClusterPlan, palette: Palette): string[] {
     hops.length === 0 && current === target ? `already at ${target}` : `${current ?? 'unknown'} → ${target}`;
   return [
     `${palette.bold(name)}  ${versions}  ${palette.dim(size)}`.trimEnd(),
-    ...(hops.length > 0 ? ['', '  First, on every node: download packages and images.'] : []),
+    ...(hops.length > 0
+      ? [...renderSettings(cluster.settings), '', '  First, on every node: download packages and images.']
+      : []),
     ...hops.flatMap((hop, index) => [
       '',
       ...renderHop(hop, hops.length > 1 ? `Hop ${index + 1}: ` : '', nodes.length > 1, palette),
@@ -41,7 +102,14 @@ function renderHop(hop: PlannedHop, label: string, drains: boolean, palette: Pal
   const phases: [string, string[], string][] = [
     ['control planes', hop.controlPlanes, 'kubeadm upgrade'],
     ['their kubelets', hop.kubelets, kubelet],
-    ['worker nodes', hop.workerNodes, kubelet],
+    ['worker nodes', hop.configOnly, 'kubeadm and configuration only'],
+    ...hop.stretches.map(({ group, domain, nodes, maxUnavailable, soak }): [string, string[], string] => [
+      oneLine([group ? `group ${group}` : 'worker nodes', domain && `in ${domain}`].filter(Boolean).join(' ')),
+      nodes,
+      [kubelet, maxUnavailable > 1 && `up to ${maxUnavailable} at once`, soak && `then soak ${oneLine(soak)}`]
+        .filter(Boolean)
+        .join('; '),
+    ]),
   ];
   const rows = [
     ['back up', 'etcd, node files', palette.dim('verified, and restored on trial')],
@@ -51,7 +119,7 @@ function renderHop(hop: PlannedHop, label: string, drains: boolean, palette: Pal
   ];
   const title = hop.from === hop.to ? `finish ${hop.to}` : `${hop.from} → ${hop.to}`;
   return [
-    `  ${label}${title}, one node at a time`,
+    `  ${label}${title}${hop.stretches.some(({ maxUnavailable }) => maxUnavailable > 1) ? '' : ', one node at a time'}`,
     ...table(
       rows.map((row, index) => [`${index + 1}.`, ...row]),
       '    ',

@@ -1,9 +1,10 @@
+import type { Whereabouts } from '../../model/controls.js';
 import { formatDuration } from '../../model/duration.js';
-import { type ControlRecord, isActive, type State } from '../../model/run.js';
+import { type ControlRecord, isActive, type State, type Wait } from '../../model/run.js';
 import type { Activity, ClusterStatus, NodeStatus, RunStatus } from '../../model/status.js';
 import { listed } from '../../model/text.js';
 import { renderFailure } from './failure.js';
-import { oneLine, paragraph, table, timestamp } from './layout.js';
+import { oneLine, paragraph, stepLabel, table, timestamp } from './layout.js';
 import { type Palette, paint } from './palette.js';
 import { renderFinding } from './plan.js';
 
@@ -20,7 +21,11 @@ const INTEREST: State[] = ['waiting', 'failed', 'running', 'skipped', 'aborted']
 export function renderStatus(run: RunStatus, palette: Palette, screen: Screen): string {
   const draw = (brief: boolean): string[] => [
     ...header(run, palette, screen.now),
-    ...run.clusters.flatMap((cluster) => renderCluster(cluster, palette, screen)),
+    ...run.clusters.flatMap((cluster) => [
+      ...waveHeading(run, cluster.name, palette),
+      ...renderCluster(cluster, palette, screen),
+    ]),
+    ...renderWaits(run, palette),
     ...run.failures.slice(0, 3).flatMap((failure) => ['', ...renderFailure(failure, palette, brief)]),
     ...(run.failures.length > 3 ? ['', `${run.failures.length - 3} more steps have failed: see -o json.`] : []),
     ...(run.state === 'paused' ? ['', `Go on with: kubeferry resume ${run.run}`] : []),
@@ -29,6 +34,26 @@ export function renderStatus(run: RunStatus, palette: Palette, screen: Screen): 
   const full = draw(false);
   const height = full.reduce((sum, line) => sum + Math.ceil((line.length || 1) / (screen.columns || 1)), 0);
   return (screen.rows && height >= screen.rows ? draw(true) : full).join('\n');
+}
+
+export function describeWait({ message, until }: Pick<Wait, 'message' | 'until'>): string {
+  return until === null ? message : `${message} Waiting until ${timestamp(until)}.`;
+}
+
+function renderWaits({ run, waits }: RunStatus, palette: Palette): string[] {
+  // A wave's clusters all soak at once, and say the same.
+  return [...new Map(waits.map((wait) => [wait.message, wait])).values()]
+    .slice(0, 5)
+    .flatMap((wait) => [
+      '',
+      `${palette.yellow(wait.kind)}  ${oneLine(describeWait(wait))}`,
+      ...(wait.kind === 'approval' ? [`  kubeferry approve ${run} --wave ${wait.wave}`] : []),
+    ]);
+}
+
+function waveHeading({ waves }: RunStatus, cluster: string, palette: Palette): string[] {
+  const name = waves.find(({ clusters }) => clusters[0] === cluster)?.name;
+  return name ? ['', palette.dim(`── wave ${name}`)] : [];
 }
 
 function header(run: RunStatus, palette: Palette, now: number): string[] {
@@ -76,7 +101,7 @@ function renderCluster(cluster: ClusterStatus, palette: Palette, screen: Screen)
 function stepCells(activity: Activity | undefined, now: number): string[] {
   if (!activity?.step || !activity.stepStartedAt) return [];
   const end = activity.stepEndedAt ? Date.parse(activity.stepEndedAt) : now;
-  return [activity.step, formatDuration(end - Date.parse(activity.stepStartedAt))];
+  return [stepLabel(activity), formatDuration(end - Date.parse(activity.stepStartedAt))];
 }
 
 function detailLine(activity: Activity | undefined, palette: Palette, { columns }: Screen): string[] {
@@ -99,8 +124,10 @@ function tally(nodes: NodeStatus[]): string {
 }
 
 function controlRow(control: ControlRecord): string[] {
-  const subject =
-    'node' in control || 'cluster' in control ? [control.cluster, control.node].filter(Boolean).join('/') : '';
+  const { cluster, node, gate, hook, wave } = control as Whereabouts & { wave?: string };
+  const subject = [gate && `gate ${gate}`, hook && `hook ${hook}`, wave, [cluster, node].filter(Boolean).join('/')]
+    .filter(Boolean)
+    .join(' ');
   return [
     timestamp(control.time),
     oneLine(`${control.action} ${subject}`),

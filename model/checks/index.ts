@@ -36,6 +36,7 @@ import { kubeadmRelease } from './kubeadm-release.js';
 import { kubeletConfig } from './kubelet-config.js';
 import { kubeletCredentials } from './kubelet-credentials.js';
 import { kubeletService } from './kubelet-service.js';
+import { maxUnavailable } from './max-unavailable.js';
 import { nodeHealth } from './node-health.js';
 import { nodeName } from './node-name.js';
 import { packageManager } from './package-manager.js';
@@ -43,6 +44,7 @@ import { packagesAvailable } from './packages-available.js';
 import { podAdmission } from './pod-admission.js';
 import { removedApis } from './removed-apis.js';
 import { removedFlags } from './removed-flags.js';
+import { scope } from './scope.js';
 import { staticPods } from './static-pods.js';
 import { supportedSetup } from './supported-setup.js';
 import { swap } from './swap.js';
@@ -56,6 +58,7 @@ export const CHECKS: readonly Check[] = [
   supportedSetup,
   versionPath,
   versionSkew,
+  scope,
   knownVersions,
   kubeadmRelease,
   kubeadmConfig,
@@ -100,6 +103,7 @@ export const CHECKS: readonly Check[] = [
   kernel,
   clockSkew,
   // Drains.
+  maxUnavailable,
   drainFeasible,
   podAdmission,
   // Packages and room.

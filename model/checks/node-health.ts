@@ -4,7 +4,7 @@ import { listed } from '../text.js';
 export const nodeHealth: Check = {
   name: 'node-health',
   summary: 'Every node is Ready and under no pressure.',
-  run({ nodes }, { hops }) {
+  run({ nodes, leftOut }, { hops }) {
     // With nothing to upgrade, a sick node is news but stops nothing.
     const trouble = hops.length > 0 ? blocker : warning;
     const verdicts: Verdict[] = [];
@@ -17,7 +17,7 @@ export const nodeHealth: Check = {
         verdicts.push(info([node], 'The node is cordoned. It is upgraded, and stays cordoned.', 'Nothing to do.'));
       }
     }
-    if (nodes.length === 1 && hops.length > 0) {
+    if (nodes.length + leftOut.length === 1 && hops.length > 0) {
       const message = "The cluster's only node is not drained: its pods have nowhere to go, and may restart in place.";
       verdicts.push(warning(nodes, message, 'Choose a time at which that is acceptable.'));
     }

@@ -68,6 +68,7 @@ function suggest(key: string, knownKeys: string[]): string {
 
 function keysAt(path: PropertyKey[], schema: unknown = fleetSchema): string[] {
   if (schema instanceof z.ZodOptional) return keysAt(path, schema.unwrap());
+  if (schema instanceof z.ZodPipe) return keysAt(path, schema.out);
   if (schema instanceof z.ZodArray) return keysAt(path.slice(1), schema.element);
   if (schema instanceof z.ZodRecord) return keysAt(path.slice(1), schema.valueType);
   if (!(schema instanceof z.ZodObject)) return [];

@@ -1,6 +1,7 @@
 import { parseTarget } from '../version.js';
+import { resolveRollout, resolveWave } from './resolve-rollout.js';
 import type { FleetFile, SshKeys } from './schema.js';
-import type { ClusterSpec, Fleet, SshSpec } from './spec.js';
+import { type Attachment, type ClusterSpec, type Fleet, isS3, type SshSpec } from './spec.js';
 
 /** What the defaults take from the machine on which the file is read. */
 export interface Surroundings {
@@ -9,15 +10,21 @@ export interface Surroundings {
   /** Expands `~`, and resolves against the fleet file's folder. */
   absolutePath(path: string): string;
   folderUrl(pathOrUrl: string): string;
+  attach(path: string, kind: 'script' | 'certificate'): Attachment;
 }
 
 export function resolveFleet(file: FleetFile, around: Surroundings): Fleet {
-  const { url = around.defaultStore, encryptTo = [], identityFile } = file.store ?? {};
+  const { url = around.defaultStore, encryptTo = [], identityFile, ...service } = file.store ?? {};
   return {
     apiVersion: file.apiVersion,
     name: file.name,
     engine: file.engine ?? 'auto',
-    store: { url: around.folderUrl(url), encryptTo, identityFile: identityFile && around.absolutePath(identityFile) },
+    store: {
+      url: isS3(url) ? url : around.folderUrl(url),
+      ...service,
+      encryptTo,
+      identityFile: identityFile && around.absolutePath(identityFile),
+    },
     clusters: file.clusters.map((cluster) => resolveCluster(cluster, file, around)),
   };
 }
@@ -27,10 +34,13 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
   const ssh = { ...defaults.ssh, ...cluster.ssh };
   const nodes = Object.entries(cluster.nodes ?? {}).map(([name, node]) => [
     name,
-    { address: node.address, ssh: resolveSsh({ ...ssh, ...node.ssh }, around) },
+    { address: node.address, ssh: resolveSsh({ ...ssh, ...node.ssh }, around), exclude: node.exclude },
   ]);
   return {
     name: cluster.name,
+    labels: cluster.labels ?? {},
+    wave: resolveWave(file.waves ?? [], cluster.labels ?? {}),
+    taskQueue: cluster.taskQueue,
     hosts: cluster.hosts,
     target: parseTarget(cluster.target ?? file.target ?? ''),
     via: (cluster.via ?? defaults.via ?? []).flatMap((version) => parseTarget(version) ?? []),
@@ -49,6 +59,7 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
     drift: cluster.drift ?? defaults.drift ?? 'keep',
     fix: cluster.fix ?? defaults.fix ?? [],
     ignore: cluster.ignore ?? defaults.ignore ?? [],
+    ...resolveRollout(defaults, cluster, around),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Version } from '../version.js';
+import type { Labels } from '../workloads.js';
 
 /** A fleet file with its defaults filled in and its paths absolute. It holds references to secrets, never one. */
 export interface Fleet {
@@ -13,18 +14,28 @@ export type EngineChoice = 'auto' | 'embedded' | 'shared';
 
 export interface StoreSpec {
   url: string;
+  endpoint?: string;
+  region?: string;
   encryptTo: string[];
   identityFile?: string;
 }
 
+export function isS3(url: string): boolean {
+  return url.startsWith('s3://');
+}
+
 export interface ClusterSpec {
   name: string;
+  labels: Labels;
+  /** Absent where the file has no waves. */
+  wave?: WaveSpec;
+  taskQueue?: string;
   hosts: string[];
   /** A release, or a minor that the plan pins. */
   target?: string;
   via: Version[];
   ssh: SshSpec;
-  nodes: Record<string, { address?: string; ssh: SshSpec }>;
+  nodes: Record<string, { address?: string; ssh: SshSpec; exclude?: string }>;
   controlPlane: { patches?: string };
   drain: DrainSpec;
   retries: number;
@@ -33,7 +44,95 @@ export interface ClusterSpec {
   /** The checks whose fixes are accepted. */
   fix: string[];
   ignore: Waiver[];
+  workers: WorkersSpec;
+  windows: WindowSpec[];
+  freezes: FreezeSpec[];
+  hooks: Partial<Record<HookPoint, HookSpec[]>>;
+  gates: GateSpec[];
+  /** From the command line. */
+  scope?: Scope;
 }
+
+/** The part of a cluster that a run is asked for. */
+export interface Scope {
+  only?: 'control-plane';
+  nodes?: string[];
+}
+
+export interface WaveSpec {
+  name: string;
+  /** Its place among the waves. */
+  order: number;
+  maxConcurrent: number;
+  soak?: string;
+  approval?: 'required' | 'other-person';
+}
+
+/** A count, or a percentage such as "20%". */
+export type Amount = number | string;
+
+export interface WorkersSpec {
+  maxUnavailable: Amount;
+  /** False where the file sets no limit: the run then takes one node at a time, whatever else is down. */
+  countsOthers: boolean;
+  drainOnce: boolean;
+  topologyKey?: string;
+  groups: { name: string; select: Labels; maxUnavailable?: Amount; soak?: string }[];
+}
+
+export interface WindowSpec {
+  days: string[];
+  start: string;
+  duration: string;
+  timeZone: string;
+}
+
+export interface FreezeSpec {
+  from: string;
+  to: string;
+  timeZone: string;
+}
+
+/** A local file that a run takes with it. Workers read it from the store, by its digest. */
+export interface Attachment {
+  path: string;
+  sha256: string;
+}
+
+export type HookPoint =
+  'beforeCluster' | 'beforeJoin' | 'beforeDrain' | 'afterDrain' | 'beforeUncordon' | 'afterNode' | 'afterCluster';
+
+export interface Program {
+  run: Attachment;
+  timeout: string;
+  /** The variables that it is given, by name. */
+  env: string[];
+}
+
+export interface HookSpec extends Program {
+  name: string;
+  runOn: 'node' | 'worker';
+  reboot: boolean;
+  always: boolean;
+}
+
+export interface WebEndpoint {
+  url: string;
+  tokenEnv?: string;
+  caFile?: Attachment;
+}
+
+export interface PrometheusQuery extends WebEndpoint {
+  query: string;
+  min?: number;
+  max?: number;
+}
+
+export type GateSpec = { name: string; timeout: string } & (
+  | Program
+  | { http: WebEndpoint }
+  | { prometheus: PrometheusQuery }
+);
 
 export interface Waiver {
   check: string;

@@ -5,6 +5,8 @@ export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 # Installing a held package clears its hold. The holds wait in this file meanwhile, so that they outlive a crash.
 PENDING_HOLDS=$STATE/pending-holds
 
+# REQUIRED, if it is set, names packages to install and hold although the host may not have them.
+
 installed_version() {
   # shellcheck disable=SC2016
   dpkg-query -W -f '${db:Status-Status} ${Version}' "$1" 2>/dev/null | sed -nE '/^(not-installed|config-files)/!s/.* //p' || true
@@ -15,7 +17,8 @@ wanted_holds() {
     # shellcheck disable=SC2016
     dpkg-query -W -f '${db:Status-Want} ${Package}\n' kubeadm kubelet kubectl kubernetes-cni cri-tools 2>/dev/null |
       sed -n 's/^hold //p' || true
-    if [[ -f $PENDING_HOLDS ]]; then cat "$PENDING_HOLDS"; fi
+    if [[ -f $PENDING_HOLDS ]]; then grep . "$PENDING_HOLDS" || true; fi
+    for name in "${REQUIRED[@]}"; do echo "$name"; done
   } | sort -u
 }
 
@@ -63,10 +66,10 @@ pinned() {
 # stage RELEASE: downloads the packages, with their signatures checked. Run it in a subshell to survive its failure.
 stage() {
   local release=$1 folder=$STATE/packages/$1 name package packages=()
-  if [[ -e $folder/staged ]]; then return 0; fi
+  if [[ -e $folder/staged && -z ${REQUIRED[*]:-} ]]; then return 0; fi
   refresh "$folder" "$(cut -d. -f2 <<<"$release")" || try_again "cannot read the package source for $release"
   for name in kubeadm kubelet kubectl; do
-    if [[ -n $(installed_version "$name") ]]; then
+    if [[ -n $(installed_version "$name") || " ${REQUIRED[*]:-} " == *" $name "* ]]; then
       package=$(pinned "$folder" "$release" "$name") || exit
       packages+=("$package")
     fi

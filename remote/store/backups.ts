@@ -70,7 +70,9 @@ export class Backup {
 
   // The parts are written by separate steps, and gathered into the manifest once all are proved.
   async saveNode(node: SavedNode): Promise<void> {
-    await this.store.put([...this.root, 'parts', 'nodes', `${node.name}.json`], toJson(node));
+    const folder =
+      (await this.store.get([...this.root, 'manifest.json'])) === undefined ? ['parts', 'nodes'] : ['late'];
+    await this.store.put([...this.root, ...folder, `${node.name}.json`], toJson(node));
   }
 
   savedNodes(): Promise<SavedNode[]> {
@@ -90,8 +92,12 @@ export class Backup {
     await this.store.remove([...this.root, 'parts']);
   }
 
-  findManifest(): Promise<BackupManifest | undefined> {
-    return getJson(this.store, [...this.root, 'manifest.json']);
+  /** With the nodes that joined after the snapshot, and were saved before their upgrade. */
+  async findManifest(): Promise<BackupManifest | undefined> {
+    const manifest = await getJson<BackupManifest>(this.store, [...this.root, 'manifest.json']);
+    if (manifest === undefined) return undefined;
+    const late = await getAllJson<SavedNode>(this.store, [...this.root, 'late']);
+    return { ...manifest, nodes: [...new Map([...manifest.nodes, ...late].map((node) => [node.name, node])).values()] };
   }
 
   async manifest(): Promise<BackupManifest> {

@@ -4,20 +4,8 @@ import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'nod
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Fault, messageOf, systemCode } from '../../model/fault.js';
+import { decodePart, encodePart } from './keys.js';
 import type { Key, Store } from './store.js';
-
-/** No part can be empty, start with a dot or hold a slash. Names with a dot in front are ours, for unfinished files. */
-function encode(part: string): string {
-  return encodeURIComponent(part).replace(/^\./, '%2E') || '%';
-}
-
-function decode(name: string): string {
-  try {
-    return name === '%' ? '' : decodeURIComponent(name);
-  } catch {
-    return name;
-  }
-}
 
 export class FolderStore implements Store {
   private readonly root: string;
@@ -27,7 +15,7 @@ export class FolderStore implements Store {
   }
 
   locate(key: Key): string {
-    return join(this.root, ...key.map(encode));
+    return join(this.root, ...key.map(encodePart));
   }
 
   async put(key: Key, content: string | AsyncIterable<Uint8Array>): Promise<void> {
@@ -59,7 +47,7 @@ export class FolderStore implements Store {
 
   async list(key: Key): Promise<string[]> {
     const names = await readdir(this.locate(key)).catch((error: unknown) => this.ifAbsent([], key, error));
-    return names.flatMap((name) => (name.startsWith('.') ? [] : [decode(name)])).sort();
+    return names.flatMap((name) => (name.startsWith('.') ? [] : [decodePart(name)])).sort();
   }
 
   async remove(key: Key): Promise<void> {

@@ -14,6 +14,8 @@ interface Documents {
   /** The hosts that the run locks, where a rollback starts from when there is no API server to ask. */
   locked: { controlPlanes: NodeRef[] };
   plan: ClusterPlan;
+  /** The plan that `upgrade --plan` was given. */
+  reviewed: ClusterPlan;
   images: Images;
   'rollback-plan': RollbackPlan;
   /** Written by a rollback that took the whole cluster back. */
@@ -77,6 +79,20 @@ export class ClusterRecords {
 
   journal(): Promise<JournalEntry[]> {
     return getAllJson(this.store, [...this.root, 'journal']);
+  }
+
+  /** Claims one try of a hook on a worker, so that it never runs twice. Returns whether the claim is new. */
+  claimHook(name: string): Promise<boolean> {
+    return this.store.create([...this.root, 'hooks', `${name}.json`], toJson({}));
+  }
+
+  async saveHookResult(name: string, result: { trouble: string | null }): Promise<void> {
+    await this.store.put([...this.root, 'hooks', `${name}.json`], toJson(result));
+  }
+
+  /** `trouble` is undefined for a try that has not ended. */
+  hookResult(name: string): Promise<{ trouble?: string | null } | undefined> {
+    return getJson(this.store, [...this.root, 'hooks', `${name}.json`]);
   }
 
   async saveStep(record: StepRecord): Promise<void> {

@@ -1,6 +1,7 @@
 import { Fault } from '../../model/fault.js';
-import type { StoreSpec } from '../../model/fleet/spec.js';
+import { isS3, type StoreSpec } from '../../model/fleet/spec.js';
 import { FolderStore } from './folder.js';
+import { S3Store } from './s3.js';
 
 /** The parts of a path. They are data: no part can lead out of the store, whatever it holds. */
 export type Key = readonly string[];
@@ -20,8 +21,8 @@ export interface Store {
   locate(key: Key): string;
 }
 
-export function openStore({ url }: StoreSpec): Store {
-  return new FolderStore(url);
+export function openStore(spec: StoreSpec): Store {
+  return isS3(spec.url) ? new S3Store(spec) : new FolderStore(spec.url);
 }
 
 /** Reads a document, and refuses one in a format that a later release wrote. */

@@ -49,13 +49,14 @@ export function engineStatus(folder = new StateFolder()): EngineStatus {
   };
 }
 
-/** Starts whatever part of the embedded engine is not running, and hands it this shell's agent. */
-export async function ensureEngine(tell: (line: string) => void): Promise<Endpoint> {
+/** Starts whatever part of the embedded engine is not running, and hands it this shell's agent and variables. */
+export async function ensureEngine(tell: (line: string) => void, variables: readonly string[] = []): Promise<Endpoint> {
   const folder = StateFolder.open();
   folder.payloadKey();
+  folder.variableNames(variables);
   const current = async (): Promise<EngineRecord | undefined> => {
     const record = folder.record();
-    const build = record && engineStatus(folder).running ? await greet(record) : undefined;
+    const build = record && engineStatus(folder).running ? await greet(folder, record) : undefined;
     return record && build && !(await shouldReplace(build, endpointOf(folder, record))) ? record : undefined;
   };
   return endpointOf(
@@ -77,8 +78,14 @@ export async function stopEngine(): Promise<void> {
   });
 }
 
-function greet({ socket }: EngineRecord): Promise<BuildInfo | undefined> {
-  return handOver(socket, { agentSocket: process.env.SSH_AUTH_SOCK });
+function greet(folder: StateFolder, { socket }: EngineRecord): Promise<BuildInfo | undefined> {
+  const names = folder.variableNames([]);
+  const wanted = (name: string): boolean =>
+    names.includes(name) || (names.includes('AWS_*') && name.startsWith('AWS_'));
+  const variables = Object.entries(process.env).flatMap(([name, value]) =>
+    value && wanted(name) ? [[name, value]] : [],
+  );
+  return handOver(socket, { agentSocket: process.env.SSH_AUTH_SOCK, variables: Object.fromEntries(variables) });
 }
 
 /** A newer kubeferry replaces an older engine, but never under a run. */
@@ -135,7 +142,7 @@ async function start(folder: StateFolder, tell: (line: string) => void): Promise
   const main = fileURLToPath(new URL('./main.js', import.meta.url));
   record.workerPid = spawnDetached(process.execPath, [main, folder.path], folder.file('worker.log'), {});
   folder.saveRecord(record);
-  await waitUntilUp(folder, 'worker.log', record.workerPid, async () => (await greet(record)) !== undefined);
+  await waitUntilUp(folder, 'worker.log', record.workerPid, async () => (await greet(folder, record)) !== undefined);
   return record;
 }
 

@@ -7,6 +7,7 @@ import type { BuildInfo } from '../build-info.js';
 /** What a command gives the engine, which has outlived the shell that started it. It is held in memory only. */
 export interface Handover {
   agentSocket?: string;
+  variables?: Record<string, string>;
 }
 
 /** The worker's side, on a Unix socket in a folder that only its owner can enter. */

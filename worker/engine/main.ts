@@ -1,9 +1,10 @@
 // The embedded engine's worker process. Its argument is the state folder.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Identities } from '../../remote/ssh/identities.js';
 import { buildInfo } from '../build-info.js';
 import { runWorker } from '../worker.js';
 import { endpointOf } from './engine.js';
-import { acceptHandovers } from './handover.js';
+import { acceptHandovers, type Handover } from './handover.js';
 import { StateFolder } from './state-folder.js';
 
 process.umask(0o077);
@@ -12,8 +13,25 @@ const record = folder.record();
 if (record === undefined) throw new Error(`${folder.file('engine.json')} is missing`);
 const identities = new Identities();
 
-await runWorker(endpointOf(folder, record), identities, async () => {
-  await acceptHandovers(record.socket, buildInfo(), ({ agentSocket }) => identities.addAgent(agentSocket));
+let greeted: () => void;
+const firstHandover = new Promise<void>((resolve) => {
+  greeted = resolve;
+});
+
+function take({ agentSocket, variables = {} }: Handover): void {
+  identities.addAgent(agentSocket);
+  // New credentials must not be mixed with the session token of the old.
+  if (variables.AWS_ACCESS_KEY_ID) delete process.env.AWS_SESSION_TOKEN;
+  Object.assign(process.env, variables);
+  greeted();
+}
+
+await runWorker(endpointOf(folder, record), identities, {
+  // No step runs before the command that started this process has handed over what the step may need.
+  async beforeWork() {
+    await acceptHandovers(record.socket, buildInfo(), take);
+    await Promise.race([firstHandover, sleep(10_000)]);
+  },
 });
 // A step that ignored the shutdown must not keep the process alive.
 process.exit(0);

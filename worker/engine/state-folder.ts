@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   linkSync,
@@ -14,7 +15,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Fault, messageOf, systemCode } from '../../model/fault.js';
 
-const KEY_BYTES = 32;
+export const KEY_BYTES = 32;
 
 /** What the last start of the embedded engine left behind. Its processes may be long gone. */
 export interface EngineRecord {
@@ -50,7 +51,15 @@ export class StateFolder {
   }
 
   file(
-    name: 'temporal.db' | 'temporal.log' | 'worker.log' | 'engine.sock' | 'engine.lock' | 'engine.json' | 'payload.key',
+    name:
+      | 'temporal.db'
+      | 'temporal.log'
+      | 'worker.log'
+      | 'engine.sock'
+      | 'engine.lock'
+      | 'engine.json'
+      | 'payload.key'
+      | 'variables',
   ): string {
     return join(this.path, name);
   }
@@ -62,6 +71,15 @@ export class StateFolder {
     if (key.length === KEY_BYTES) return key;
     const remedy = 'Put it back from a copy. Without it no run can be read: move the folder away to start afresh.';
     throw new Fault('engine', `The key ${path} is missing or damaged.`, remedy);
+  }
+
+  /** Notes the names, never the values, of variables that runs need. Returns all that were ever noted. */
+  variableNames(more: readonly string[]): string[] {
+    const path = this.file('variables');
+    const noted = existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
+    const added = [...new Set(more)].filter((name) => !noted.includes(name));
+    if (added.length > 0) appendFileSync(path, `${added.join('\n')}\n`, { mode: 0o600 });
+    return [...noted, ...added];
   }
 
   record(): EngineRecord | undefined {

@@ -1,0 +1,51 @@
+import type { Refusal } from '../../model/controls.js';
+import type { NodeRef } from '../../model/facts.js';
+import { observe } from '../../model/fault.js';
+import { listed } from '../../model/text.js';
+import { readHost } from '../../remote/host-facts.js';
+import { script } from '../../remote/script.js';
+import type { Step } from '../step.js';
+
+const NODE_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
+
+export type Inspection = { node: NodeRef; member: boolean } | { refusal: Refusal };
+
+/** Whether a host can join, and under which name. It changes nothing. */
+export async function inspectHost(
+  { cluster }: Step,
+  { address, name: wanted }: { address: string; name?: string },
+): Promise<Inspection> {
+  const host = cluster.host({ name: wanted ?? address, address });
+  const reading = await observe(() => Promise.all([readHost(host), host.run(script('join-facts'))]));
+  const refuse = (message: string, remedy: string): Inspection => ({ refusal: { message, remedy } });
+  if (!reading.ok) return refuse(reading.fault.message, reading.fault.remedy);
+  const [{ facts, source }, records] = reading.value;
+  const name = wanted ?? records.text('hostname').toLowerCase();
+  const nodes = await cluster.api.nodes();
+
+  if (records.text('member')) {
+    const own = nodes.find((node) => node.machineId === facts.machineId && facts.addresses.includes(node.address));
+    if (own) return { node: { name: own.name, address, role: own.role }, member: true };
+    return refuse(
+      `${address} has /etc/kubernetes/kubelet.conf, but is no Node of ${cluster.spec.name}. It may belong to another cluster.`,
+      'If it is free, run `kubeadm reset` on it first.',
+    );
+  }
+  if (!NODE_NAME.test(name))
+    return refuse(
+      `"${name}" cannot be a Node's name.`,
+      'Give one with --name, in lower-case letters, digits, "-" and ".".',
+    );
+  if (nodes.some((node) => node.name === name))
+    return refuse(
+      `The cluster has a Node ${name} already.`,
+      'Give another with --name, or delete that Node if its machine is gone.',
+    );
+  if (facts.missingTools.length > 0) return refuse(`${address} lacks ${listed(facts.missingTools)}.`, 'Install them.');
+  if (source === undefined)
+    return refuse(
+      `${address} has no apt source for Kubernetes.`,
+      'Add one, of any minor, under /etc/apt/sources.list.d.',
+    );
+  return { node: { name, address, role: 'worker' }, member: false };
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration, parseDuration } from '../../model/duration.js';
+import { Fault, type FaultInfo } from '../../model/fault.js';
+import type { GateSpec } from '../../model/fleet/spec.js';
+import type { Step } from '../step.js';
+import type { Occasion } from '../types.js';
+import { readGate } from './read-gate.js';
+
+const REMEDY = 'Find out what it has seen. Then retry, skip the gate, or roll back.';
+
+/** Often enough that a short soak or timeout still gets several looks. */
+function pauseWithin(milliseconds: number): number {
+  return Math.min(10_000, Math.max(100, milliseconds / 30));
+}
+
+function timeoutOf({ timeout }: GateSpec): number {
+  return parseDuration(timeout) ?? 0;
+}
+
+/** Looks at a gate until it holds. */
+export async function awaitGate(step: Step, { subject, ...occasion }: Occasion & { subject: string }): Promise<void> {
+  const { log, signal } = step;
+  const gate = step.cluster.spec.gates.find(({ name }) => name === subject);
+  if (gate === undefined) return log.line(`The fleet file no longer has the gate ${subject}.`);
+  const deadline = Date.now() + timeoutOf(gate);
+  log.note({ until: new Date(deadline).toISOString() });
+  for (let pause = 500; ; pause *= 1.5) {
+    const { verdict, reason } = await readGate(step, gate, occasion);
+    if (verdict === 'holds') return log.line(`The gate ${subject} holds. ${reason}`);
+    const state = verdict === 'unknown' ? 'is unknown' : 'does not hold';
+    if (Date.now() >= deadline)
+      throw new Fault('gate', `After ${gate.timeout}, the gate ${subject} ${state}. ${reason}`, REMEDY);
+    log.waitingFor(`the gate ${subject}, which ${state}. ${reason}`);
+    await sleep(Math.min(pause, pauseWithin(timeoutOf(gate))), undefined, { signal });
+  }
+}
+
+export interface SoakInput extends Occasion {
+  gates: string[];
+  durationMs: number;
+}
+
+/**
+ * Watches gates, and returns the first that turns bad, or null. Only time in which all were seen to hold counts: not
+ * that in which no worker ran, or in which one was unknown. One may be unknown for as long as its timeout.
+ */
+export async function watchGates(
+  step: Step,
+  { gates: names, durationMs, ...occasion }: SoakInput,
+): Promise<{ gate: string; fault: FaultInfo } | null> {
+  const { log, signal } = step;
+  const gates = step.cluster.spec.gates.filter(({ name }) => names.includes(name));
+  const lastHeld = new Map(gates.map((gate) => [gate, Date.now()]));
+  for (let since: number | undefined; ; ) {
+    const readings = await Promise.all(
+      gates.map(async (gate) => ({ gate, ...(await readGate(step, gate, occasion)) })),
+    );
+    const now = Date.now();
+    for (const { gate, verdict, reason } of readings) {
+      if (verdict === 'holds') lastHeld.set(gate, now);
+      else if (verdict === 'fails' || now - (lastHeld.get(gate) ?? 0) >= timeoutOf(gate)) {
+        const state = verdict === 'fails' ? 'turned bad' : `has been unknown for ${gate.timeout}`;
+        const message = `The gate ${gate.name} ${state}, ${formatDuration(log.watchedMs)} into the soak. ${reason}`;
+        log.line(message);
+        return { gate: gate.name, fault: new Fault('gate', message, REMEDY).info };
+      }
+    }
+    const unknown = readings.find(({ verdict }) => verdict === 'unknown');
+    if (!unknown && since !== undefined) log.note({ watchedMs: log.watchedMs + now - since });
+    since = unknown ? undefined : now;
+    const left = durationMs - log.watchedMs;
+    if (left <= 0) return null;
+    log.waitingFor(
+      unknown
+        ? `the gate ${unknown.gate.name}, which is unknown. ${unknown.reason}`
+        : `${formatDuration(left)} more. The gates hold.`,
+    );
+    await sleep(Math.min(pauseWithin(durationMs), unknown ? Infinity : left), undefined, { signal });
+  }
+}

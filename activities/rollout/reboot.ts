@@ -1,0 +1,36 @@
+import { isControlPlane, type NodeRef } from '../../model/facts.js';
+import { Fault, observe } from '../../model/fault.js';
+import { readKubeletVersion } from '../../remote/host-facts.js';
+import { script } from '../../remote/script.js';
+import { waitForControlPlanes, waitForKubelet, waitForStaticPods } from '../health.js';
+import { MINUTE, type Step } from '../step.js';
+
+const MARK = '/run/kubeferry/reboot-pending';
+
+/** Reboots a host once, however often the step is tried, and waits until it is back in its place. */
+export async function reboot(step: Step, node: NodeRef, part: string, inCluster: boolean): Promise<void> {
+  const { cluster } = step;
+  const host = cluster.host(node);
+  const prepare = async (): Promise<string> => {
+    if (isControlPlane(node)) await waitForControlPlanes(step, cluster.controlPlanes);
+    return script('reboot', { MARK });
+  };
+  await step.runJob(node, 'Rebooting', prepare, part);
+
+  const wait = {
+    what: `${node.name} to reboot`,
+    timeoutMs: 20 * MINUTE,
+    remedy: 'Look at its console. Once it is back, skip the hook: a retry would run it and reboot again.',
+  };
+  await step.waitFor(wait, async () => {
+    const mark = await observe(() => host.readFiles([MARK]));
+    // On its way down and up, a host refuses logins in several ways. A changed key is not one of them.
+    if (!mark.ok && mark.fault.code === 'host-key') throw Fault.from(mark.fault);
+    if (!mark.ok) return mark.fault.message;
+    return mark.value[0] === undefined ? undefined : 'It has not gone down yet.';
+  });
+  step.log.line('It has rebooted.');
+  if (!inCluster) return;
+  if (isControlPlane(node)) await waitForStaticPods(step, node);
+  await waitForKubelet(step, node, await readKubeletVersion(host));
+}

@@ -1,0 +1,38 @@
+import { Fault } from '../../model/fault.js';
+import type { Step } from '../step.js';
+import type { Occasion } from '../types.js';
+
+/** What every hook and gate is told. */
+export function occasionVariables({ request, cluster }: Step, { node, from, to }: Occasion): Record<string, string> {
+  return {
+    KUBEFERRY_RUN: request.run,
+    KUBEFERRY_CLUSTER: cluster.spec.name,
+    KUBEFERRY_NODE: node?.name ?? '',
+    KUBEFERRY_FROM: from ?? '',
+    KUBEFERRY_TO: to ?? cluster.spec.target ?? '',
+  };
+}
+
+/** A variable that the fleet file names. Passing: after a restart of the engine, the next command hands it over. */
+export function secretIn(name: string): string {
+  const value = process.env[name];
+  if (value) return value;
+  const remedy = 'Export it, and retry from that shell. On a shared service, set it for every worker.';
+  throw new Fault('credentials', `The variable ${name} is not set on the worker.`, remedy, { passing: true });
+}
+
+export function secretsIn(names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, secretIn(name)]));
+}
+
+/** A script may print what it was given. A value too short to be a secret would only garble its output. */
+export function withoutSecrets(text: string, secrets: Record<string, string>): string {
+  return Object.entries(secrets).reduce(
+    (result, [name, value]) =>
+      value
+        .split('\n')
+        .filter((part) => part.trim().length >= 6)
+        .reduce((each, part) => each.replaceAll(part.trim(), `[${name}]`), result),
+    text,
+  );
+}

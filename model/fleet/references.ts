@@ -1,0 +1,18 @@
+import type { Attachment, ClusterSpec, Program, WebEndpoint } from './spec.js';
+
+type Extensions = Pick<ClusterSpec, 'hooks' | 'gates'>;
+
+function users({ hooks, gates }: Extensions): (Program | WebEndpoint)[] {
+  const ofGates = gates.map((gate) => ('http' in gate ? gate.http : 'prometheus' in gate ? gate.prometheus : gate));
+  return [...Object.values(hooks).flat(), ...ofGates];
+}
+
+/** The local files that a cluster's hooks and gates need. */
+export function attachmentsOf(spec: Extensions): Attachment[] {
+  return users(spec).flatMap((user) => ('run' in user ? user.run : (user.caFile ?? [])));
+}
+
+/** The names of the environment variables that they need. */
+export function variablesOf(spec: Extensions): string[] {
+  return users(spec).flatMap((user) => ('run' in user ? user.env : (user.tokenEnv ?? [])));
+}

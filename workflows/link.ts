@@ -1,0 +1,134 @@
+import {
+  CancellationScope,
+  type ChildWorkflowHandle,
+  defineSignal,
+  getExternalWorkflowHandle,
+  isCancellation,
+  setHandler,
+  type Workflow,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { ClusterRef } from '../activities/types.js';
+import {
+  DIRECTIVE_SIGNAL,
+  type Directive,
+  type Instruction,
+  type News,
+  REPORT_SIGNAL,
+  type StopReason,
+} from './messages.js';
+
+export class Stopped extends Error {
+  constructor(readonly reason: StopReason) {
+    super(reason);
+  }
+}
+
+/** A workflow's line to the fleet workflow: what it has been told, what it reports, and what it passes on to its children. */
+export class Link {
+  held = false;
+  stop?: StopReason;
+  /** Counts the times that the fleet file was read again. */
+  reloads = 0;
+  readonly skippedGates = new Set<string>();
+  /** The operator's answers, by failure. */
+  readonly answers = new Map<string, Directive>();
+  private readonly heeded = new Set<string>();
+  private readonly children = new Set<ChildWorkflowHandle<Workflow>>();
+  private readonly watches = new Map<CancellationScope, readonly string[]>();
+  private messages = 0;
+
+  /** Construct it in the workflow's own scope, whose cancellation means that the workflow above is gone. */
+  constructor(private readonly ref: ClusterRef) {
+    setHandler(defineSignal<[Directive | undefined]>(DIRECTIVE_SIGNAL), (directive) => this.heed(directive));
+    CancellationScope.current().cancelRequested.catch(() =>
+      this.heed({ id: 'orphaned', directive: 'stop', reason: 'orphaned' }),
+    );
+  }
+
+  /** Grows with every directive, for those who wait for any. */
+  get heard(): number {
+    return this.heeded.size;
+  }
+
+  throwIfStopped(): void {
+    if (this.stop) throw new Stopped(this.stop);
+  }
+
+  nextId(): string {
+    return `${workflowInfo().workflowId}#${++this.messages}`;
+  }
+
+  async report(news: News): Promise<void> {
+    const { request, cluster } = this.ref;
+    const report = { ...news, id: this.nextId(), cluster };
+    try {
+      await CancellationScope.nonCancellable(() =>
+        getExternalWorkflowHandle(request.run).signal(REPORT_SIGNAL, report),
+      );
+    } catch {
+      this.stop ??= 'orphaned';
+    }
+  }
+
+  /** For a step that only watches, and so may be cut short: by a stop, or by a skip of one of `gates`. */
+  async watching<T>(gates: readonly string[], watch: () => Promise<T>): Promise<T | undefined> {
+    this.throwIfStopped();
+    const scope = new CancellationScope();
+    this.watches.set(scope, gates);
+    try {
+      return await scope.run(watch);
+    } catch (error) {
+      if (!isCancellation(error)) throw error;
+      this.throwIfStopped();
+      return undefined;
+    } finally {
+      this.watches.delete(scope);
+    }
+  }
+
+  /** Waits for a child workflow. A stop is passed on to it, where it ends a wait and nothing else. */
+  async follow<Child extends Workflow>(child: ChildWorkflowHandle<Child>): ReturnType<typeof child.result> {
+    this.children.add(child);
+    for (const gate of this.skippedGates) this.tell(child, { directive: 'skip-gate', gate });
+    if (this.stop) this.tell(child, { directive: 'stop', reason: this.stop });
+    try {
+      return await child.result();
+    } finally {
+      this.children.delete(child);
+    }
+  }
+
+  private heed(directive: Directive | undefined): void {
+    if (directive?.directive === undefined || this.heeded.has(directive.id)) return;
+    this.heeded.add(directive.id);
+    switch (directive.directive) {
+      case 'hold':
+      case 'release':
+        this.held = directive.directive === 'hold';
+        return;
+      case 'reload':
+        this.reloads++;
+        break;
+      case 'skip-gate':
+        this.skippedGates.add(directive.gate);
+        for (const [scope, gates] of this.watches) if (gates.includes(directive.gate)) scope.cancel();
+        break;
+      case 'stop':
+        this.stop ??= directive.reason;
+        for (const scope of this.watches.keys()) scope.cancel();
+        break;
+      default:
+        if (directive.directive === 'retry' && directive.reload) this.reloads++;
+        this.answers.set(directive.failure, directive);
+        return;
+    }
+    for (const child of this.children) this.tell(child, directive);
+  }
+
+  private tell(child: ChildWorkflowHandle<Workflow>, instruction: Instruction): void {
+    const directive: Directive = { ...instruction, id: this.nextId() };
+    // A child that has just ended needs no telling.
+    CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive)).catch(() => {});
+  }
+}
