@@ -1,5 +1,5 @@
 import type { KubernetesObject } from './backup.js';
-import { isObject, type JsonObject } from './edits/tree.js';
+import { isObject, type Json, type JsonObject, valueAt } from './edits/tree.js';
 import type { Addons } from './facts.js';
 import { SKIP_PHASES_SINCE } from './releases.js';
 import { minorOf, type Version } from './version.js';
@@ -44,24 +44,52 @@ export const OWN_MANAGER = 'kubeferry';
 const HARMLESS =
   /^(clusterIPs?|ipFamil\w+|annotations(\.kubectl\.kubernetes\.io\/restartedAt)?|containers\[kube-proxy]\.image)$/;
 
+/** What kubeadm writes, or the API server defaults to. An edit that was taken back leaves its author on the field. */
+const STOCK: Record<string, Json> = {
+  nodeSelector: { 'kubernetes.io/os': 'linux' },
+  tolerations: [{ operator: 'Exists' }],
+  priorityClassName: 'system-node-critical',
+  'updateStrategy.type': 'RollingUpdate',
+  'updateStrategy.rollingUpdate.maxUnavailable': 1,
+  'containers[kube-proxy].imagePullPolicy': 'IfNotPresent',
+  'containers[kube-proxy].command': [
+    '/usr/local/bin/kube-proxy',
+    '--config=/var/lib/kube-proxy/config.conf',
+    '--hostname-override=$(NODE_NAME)',
+  ],
+  type: 'ClusterIP',
+  selector: { 'k8s-app': 'kube-dns' },
+  sessionAffinity: 'None',
+  internalTrafficPolicy: 'Cluster',
+};
+
 /** The API server notes who set each field. Whatever kubeadm did not set, its next write drops. */
-export function foreignFields({ metadata }: KubernetesObject): Pick<AddonEdit, 'manager' | 'fields'>[] {
-  const entries = (metadata.managedFields ?? []) as { manager?: string; fieldsV1?: JsonObject }[];
+export function foreignFields(object: KubernetesObject): Pick<AddonEdit, 'manager' | 'fields'>[] {
+  const entries = (object.metadata.managedFields ?? []) as { manager?: string; fieldsV1?: JsonObject }[];
   return entries.flatMap(({ manager = '', fieldsV1 = {} }) => {
     if (manager === 'kubeadm' || manager === OWN_MANAGER) return [];
-    const fields = leavesOf({ 'f:spec': fieldsV1['f:spec'], 'f:rules': fieldsV1['f:rules'] })
-      .map((path) => path.replace(/^\.(spec\.(template\.(spec|metadata)\.)?)?/, ''))
-      .filter((path) => !HARMLESS.test(path));
+    const fields = leavesOf({ 'f:spec': fieldsV1['f:spec'], 'f:rules': fieldsV1['f:rules'] }, object as JsonObject)
+      .map(({ path, value }) => ({ path: path.replace(/^\.(spec\.(template\.(spec|metadata)\.)?)?/, ''), value }))
+      .filter(({ path, value }) => !HARMLESS.test(path) && !isStock(path, value))
+      .map(({ path }) => path);
     return fields.length > 0 ? [{ manager, fields }] : [];
   });
 }
 
+function isStock(path: string, value: Json | undefined): boolean {
+  return Object.hasOwn(STOCK, path) && JSON.stringify(STOCK[path]) === JSON.stringify(value);
+}
+
 /** `f:` names a field, `k:` an item of a list, and `.` says that the whole of it was added. */
-function leavesOf(fields: JsonObject): string[] {
+function leavesOf(fields: JsonObject, live: Json | undefined): { path: string; value: Json | undefined }[] {
   return Object.entries(fields).flatMap(([key, inner]) => {
     if (!isObject(inner) || key === '.') return [];
-    const name = key.startsWith('f:') ? `.${key.slice(2)}` : `[${key.match(/:"?([^":{}]*)"?}?$/)?.[1] ?? ''}]`;
+    const item = key.startsWith('f:') ? undefined : (key.match(/:"?([^":{}]*)"?}?$/)?.[1] ?? '');
+    const path = item === undefined ? `.${key.slice(2)}` : `[${item}]`;
+    const value = Array.isArray(live)
+      ? live.find((each) => isObject(each) && each.name === item)
+      : valueAt(live, [key.slice(2)]);
     const whole = Object.keys(inner).length === 0 || ('.' in inner && key !== 'f:annotations');
-    return whole ? [name] : leavesOf(inner).map((leaf) => name + leaf);
+    return whole ? [{ path, value }] : leavesOf(inner, value).map((leaf) => ({ ...leaf, path: path + leaf.path }));
   });
 }
