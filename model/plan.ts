@@ -113,9 +113,15 @@ export function wasIgnored({ findings }: ClusterPlan, check: string, node?: stri
 }
 
 /** kubeadm repeats some of the checks, and would stop at what the operator has chosen to ignore. */
-export function preflightWaivers(plan: ClusterPlan, node: string, foreignCoreDns: boolean): string[] {
+export function preflightWaivers(
+  plan: ClusterPlan,
+  node: string,
+  addons: { foreignCoreDns: boolean; anyLeftAlone: boolean },
+): string[] {
   return [
-    foreignCoreDns ? ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration'] : [],
+    // It pulls the image of an add-on that it then skips. Those that it needs have just been seen on the node.
+    addons.anyLeftAlone ? 'ImagePull' : [],
+    addons.foreignCoreDns ? ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration'] : [],
     wasIgnored(plan, 'kernel', node) || wasIgnored(plan, 'cgroups', node) ? 'SystemVerification' : [],
     wasIgnored(plan, 'health-check-job') ? 'CreateJob' : [],
   ].flat();

@@ -60,7 +60,10 @@ export async function keepCustomisations(step: Step, node: NodeRef, hop: Version
     configuration: objects.configuration,
     patches: files.patches,
     kept: { patches: patchesFor(kept, next[0]?.declared ?? {}), record: JSON.stringify(record) },
-    waived: preflightWaivers(plan, node.name, foreignCoreDns),
+    waived: preflightWaivers(plan, node.name, {
+      foreignCoreDns,
+      anyLeftAlone: controlPlane && !(addons.kubeProxy && addons.coreDns),
+    }),
   };
 }
 

@@ -56,7 +56,7 @@ scenario('fixes', { version: '1.32.2', workers: 0 }, (scene) => {
   it('blocks at a CoreDNS tag that kubeadm refuses, and leaves CoreDNS alone if told to', async () => {
     const { cluster, operator } = scene;
     const image = 'registry.k8s.io/coredns/coredns:v1.11.3-vendor.1';
-    await cluster.sh('cp1', `ctr -n k8s.io images tag registry.k8s.io/coredns/coredns:v1.11.3 ${image}`);
+    await cluster.sh('cp1', `ctr -n k8s.io images tag --force registry.k8s.io/coredns/coredns:v1.11.3 ${image}`);
     await inKubeSystem(cluster, 'set', 'image', 'deployment/coredns', `coredns=${image}`);
     operator.writeFleet(cluster);
     expect((await findingsOf(operator, '--to', '1.32.3')).of('coredns-version')).toMatchObject([{ blocking: true }]);

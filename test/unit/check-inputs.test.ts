@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { parseKubeletConfig } from '../../model/kubelet.js';
 import { kubeletCommand } from '../../model/kubelet-unit.js';
 import { parseQuantity } from '../../model/quantity.js';
-import { defaultEtcd } from '../../model/releases.js';
+import { shippedBy } from '../../model/releases.js';
 import { parseApiUse } from '../../remote/api-use.js';
 import { removedKindsIn } from '../../remote/helm.js';
 
@@ -47,7 +47,7 @@ it('reads quantities', () => {
 });
 
 it("knows the etcd of each of kubeadm's patches", () => {
-  expect(['1.29.8', '1.29.10', '1.29.11', '1.40.0'].map(defaultEtcd)).toEqual([
+  expect(['1.29.8', '1.29.10', '1.29.11', '1.40.0'].map((version) => shippedBy(version, 'etcd'))).toEqual([
     '3.5.12',
     '3.5.15',
     '3.5.16',

@@ -1,71 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { dump, load } from 'js-yaml';
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { CHECKS } from '../../model/checks/index.js';
-import { parseClusterConfiguration } from '../../model/cluster-configuration.js';
-import { planCluster } from '../../model/plan.js';
 import { withCheckTable } from '../../scripts/check-table.js';
-import { STOCK_FACTS } from './stock-facts.js';
-
-const FAILED = { ok: false, fault: { message: 'It did not answer.', remedy: 'Try again.' } };
-const DAY = 86_400_000;
-
-/** The stock cluster as if it ran `from`, with one release of each later minor on offer, and handles on its parts. */
-function cluster(from, to) {
-  const facts = JSON.parse(JSON.stringify(STOCK_FACTS).replaceAll('1.31.4', from));
-  const minor = (version) => Number(version.split('.')[1]);
-  for (const node of facts.nodes) {
-    for (let each = minor(from); each <= minor(to); each++) {
-      node.offers[each] = { ok: true, value: [from, to, `1.${each}.9`].filter((version) => minor(version) === each) };
-    }
-  }
-  const { hosts, workloads } = facts.readiness;
-  const [cp, w] = facts.nodes;
-  const workloadsOf = workloads.value;
-  return {
-    facts,
-    readiness: facts.readiness,
-    cp,
-    w,
-    cpHost: hosts.cp1.value,
-    host: hosts.w1.value,
-    ...workloadsOf,
-    web: workloadsOf.pods.filter(({ labels }) => labels.app === 'web'),
-    configure(change) {
-      const document = load(facts.configuration.text);
-      change(document);
-      facts.configuration = parseClusterConfiguration(dump(document));
-    },
-    runEtcd(version) {
-      cp.etcd.value.version = version;
-      cp.host.value.manifests.etcd.image = `registry.k8s.io/etcd:${version}-0`;
-    },
-  };
-}
-
-function findings(change, from = '1.31.4', to = '1.32.3') {
-  const made = cluster(from, to);
-  change(made);
-  return planCluster(made.facts, to)
-    .findings.filter(({ severity }) => severity !== 'info')
-    .map(({ severity, check, nodes, message }) => `${severity} ${check} [${nodes}] ${message}`);
-}
-
-/** Each case: what is changed, then all that the check must say of it. */
-function cases(check, table, from?, to?) {
-  describe(`${check}${to ? ` to ${to}` : ''}`, () => {
-    for (const [title, change, ...patterns] of table) {
-      it(title, () => {
-        const said = findings(change, from, to).filter((line) => line.split(' ')[1] === check);
-        expect(said).toEqual(patterns.map((pattern) => expect.stringMatching(pattern)));
-      });
-    }
-  });
-}
-
-const stock = () => {};
-const flag = (name, value, source = '/etc/default/kubelet:1') => ({ name, value, source });
-const setField = (host, name, value) => Object.assign(host.kubelet.configs[0].fields, { [name]: value });
+import { cases, DAY, FAILED, findings, flag, setField, stock } from './check-cases.js';
 
 it('has its table in the docs up to date', () => {
   const page = readFileSync(new URL('../../docs/checks.md', import.meta.url), 'utf8');
@@ -131,9 +68,9 @@ cases(
   [
     ['blocks v1', onV1, /^blocker cgroups \[w1\] .*by default/],
     [
-      'takes the opt-out',
+      'still blocks after the opt-out, since kubeadm has to be told too',
       (made) => onV1(made) && setField(made.host, 'failCgroupV1', 'false'),
-      /^warning cgroups \[w1\]/,
+      /^blocker cgroups \[w1\]/,
     ],
   ],
   '1.34.3',
@@ -337,54 +274,8 @@ cases('disk-pressure', [
     ({ host, w }) => {
       host.kubelet.configs[0].evictionHard = undefined;
       host.filesystemBytes[w.host.value.disks.images.mount] = 100 * 2 ** 30;
-      for (const disk of Object.values(w.host.value.disks)) disk.freeBytes = 15.2 * 2 ** 30;
+      w.host.value.disks.images.freeBytes = 15.2 * 2 ** 30;
     },
     /^warning disk-pressure \[w1\] .*15%/,
-  ],
-]);
-
-/** Both of web's pods on w1, and a budget that lets one go. */
-const together = (change) => (made) => {
-  for (const pod of made.web) Object.assign(pod, { node: 'w1' });
-  change(made);
-};
-const each = (fields) => together(({ web }) => web.map((pod) => Object.assign(pod, fields)));
-const demand =
-  (fields) =>
-  ({ budgets }) =>
-    Object.assign(budgets[0], { minAvailable: undefined, ...fields });
-const zoneOfOne = [{ topologyKey: 'kubernetes.io/hostname', selector: { matchLabels: { app: 'web' } } }];
-cases('drain-feasible', [
-  ['rounds minAvailable up', demand({ minAvailable: '51%' }), /^blocker .*never/],
-  ['rounds maxUnavailable up', demand({ maxUnavailable: '1%' })],
-  ['blocks maxUnavailable: 0', demand({ maxUnavailable: 0 }), /^blocker .*never/],
-  ["waits for an operator's budget", demand({ maxUnavailable: 0, ownerGroup: 'ceph.rook.io' }), /^warning .*operator/],
-  ['passes a budget that selects nothing', demand({ maxUnavailable: 0, selector: undefined })],
-  [
-    'passes unready pods that may always go',
-    (made) => demand({ maxUnavailable: 0, evictsUnhealthy: true })(made) && each({ ready: false })(made),
-  ],
-  [
-    'blocks two budgets on one pod',
-    ({ budgets }) => budgets.push({ ...budgets[0], name: 'twin' }),
-    /^blocker .*default\/web and default\/twin/,
-  ],
-  ['finds no room', each({ requests: { cpu: 1000 } }), /^blocker .*room/, /^warning .*room/],
-  ['finds no node with the label', each({ nodeSelector: { disk: 'ssd' } }), /^blocker .*selector/, /^warning/],
-  [
-    'only warns where the budget covers the pod that is left over',
-    each({ avoids: zoneOfOne }),
-    /^warning .*anti-affinity/,
-  ],
-  ['counts a host port', each({ hostPorts: [':80/TCP'] }), /^warning .*host port/],
-]);
-
-cases('pod-admission', [
-  [
-    'warns of a webhook on one node',
-    together(({ readiness }) =>
-      readiness.admission.value.gatekeepers.push({ webhook: 'policy', namespace: 'default', selector: { app: 'web' } }),
-    ),
-    /^warning pod-admission \[w1\]/,
   ],
 ]);

@@ -1,11 +1,12 @@
 import fc from 'fast-check';
 import { dump, load } from 'js-yaml';
 import { expect, it } from 'vitest';
+import { foreignFields } from '../../model/addons.js';
 import { CHECKS } from '../../model/checks/index.js';
 import { configurationAt, parseClusterConfiguration, withSetting } from '../../model/cluster-configuration.js';
 import { parseFleet } from '../../model/fleet/parse.js';
 import { pullTrouble } from '../../model/images.js';
-import { runCheck } from '../../model/plan.js';
+import { preflightWaivers, runCheck } from '../../model/plan.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { forAll, textOf } from './property.js';
 
@@ -140,8 +141,24 @@ it.each([
   expect(pullTrouble(`failed to resolve reference "m/a:1": ${answer}`).kind).toBe(kind);
 });
 
-it("passes kubeadm's CoreDNS checks over only for a CoreDNS that is not kubeadm's", () => {
-  const upgrade = { version: '1.32.3', command: 'apply' };
-  expect(upgradeScript(upgrade)).not.toContain('CoreDNSMigration');
-  expect(upgradeScript({ ...upgrade, foreignCoreDns: true })).toContain('CoreDNSMigration');
+it('takes kubeadm past its own checks only where the plan has answered them', () => {
+  const flagOf = (findings, addons) =>
+    upgradeScript({ version: '1.32.3', command: 'apply', waived: preflightWaivers({ findings }, 'cp1', addons) }).match(
+      /--ignore-preflight-errors=([\w,]+)/,
+    )?.[1];
+  const waived = (check, ...nodes) => ({ check, ignored: true, nodes });
+  expect(flagOf([waived('kernel', 'w1')], {})).toBeUndefined();
+  expect(flagOf([waived('kernel', 'cp1'), waived('health-check-job')], {})).toBe('SystemVerification,CreateJob');
+  expect(flagOf([], { anyLeftAlone: true })).toBe('ImagePull');
+  expect(flagOf([], { foreignCoreDns: true })).toBe('CoreDNSUnsupportedPlugins,CoreDNSMigration');
+});
+
+it("sees no edit in an add-on's field that is back at its stock value", () => {
+  const fieldsV1 = { 'f:spec': { 'f:internalTrafficPolicy': {} } };
+  const service = (internalTrafficPolicy) => ({
+    metadata: { managedFields: [{ manager: 'kubectl-patch', fieldsV1 }] },
+    spec: { internalTrafficPolicy },
+  });
+  expect(foreignFields(service('Local'))).toEqual([{ manager: 'kubectl-patch', fields: ['internalTrafficPolicy'] }]);
+  expect(foreignFields(service('Cluster'))).toEqual([]);
 });
