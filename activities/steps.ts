@@ -71,7 +71,7 @@ export const STEPS = {
   gate: awaitGate,
   soak: watchGates,
   steer: underLock(steer),
-  unsteer: underLock(unsteer),
+  unsteer: underLock<Record<string, never>, void>(unsteer),
   'pick-nodes': pickNext,
 
   'inspect-host': inspectHost,

@@ -30,14 +30,14 @@ async function countNodes(): Promise<number> {
   const machines = await Promise.all(
     (await clusterNames()).map((name) => foldersIn(labPath('clusters', name, 'machines'))),
   );
-  return machines.flat().filter((name) => /^(cp|w)\d+$/.test(name)).length;
+  return machines.flat().filter((name) => /^(cp|w|s)\d+$/.test(name)).length;
 }
 
 /** Returns when all nodes and pods are Ready. The cluster outlives this process; a failed one is taken down. */
 export async function up(name: string, options: UpOptions = {}): Promise<LabCluster> {
   const layout = new Layout(name);
-  const { version, controlPlanes, workers } = resolveOptions(options);
-  const nodes = planNodes(controlPlanes, workers);
+  const { version, controlPlanes, workers, spares } = resolveOptions(options);
+  const nodes = planNodes(controlPlanes, workers, spares);
   requireLab();
   return withLock(`cluster-${name}`, async () => {
     if (existsSync(layout.record)) {

@@ -21,6 +21,7 @@ program
   .option('--version <version>', `one of ${VERSIONS.join(', ')}`, DEFAULT_VERSION)
   .option('--control-planes <count>', 'number of control planes', wholeNumber, 1)
   .option('--workers <count>', 'number of workers', wholeNumber, 1)
+  .option('--spares <count>', 'number of hosts that are ready to join, and have not', wholeNumber, 0)
   .action(async (name: string, options: UpOptions) => {
     const { nodes } = await up(name, options);
     console.log(`${name} is up: ${nodes.map((node) => node.name).join(', ')}`);

@@ -60,19 +60,21 @@ function canonical(value: unknown): string | undefined {
   });
 }
 
+function materialFacts(plan: ClusterPlan, other: ClusterPlan): Record<string, string[]> {
+  const inBoth = new Set(other.nodes.map(({ name }) => name));
+  const fixes = plan.findings.filter(({ fixing }) => fixing).map(({ change }) => `${change?.key}=${change?.to}`);
+  return {
+    hops: plan.hops.map(({ from, to }) => `${from} → ${to}`),
+    'control planes': plan.nodes.filter(isControlPlane).map(({ name }) => name),
+    kubelets: plan.nodes.filter(({ name }) => inBoth.has(name)).map(({ name, version }) => `${name} ${version}`),
+    fixes: [...new Set(fixes)],
+  };
+}
+
 /** What is different now, in ways that a reviewer did not agree to. Worker nodes that came or went are not. */
 export function materialChanges(reviewed: ClusterPlan, now: ClusterPlan): string[] {
   if (reviewed.identity !== now.identity) return ['it is another cluster that answers at these hosts'];
-  const [before, after] = [reviewed, now].map((plan) => {
-    const other = new Set((plan === now ? reviewed : now).nodes.map(({ name }) => name));
-    const fixes = plan.findings.filter(({ fixing }) => fixing).map(({ change }) => `${change?.key}=${change?.to}`);
-    return {
-      hops: plan.hops.map(({ from, to }) => `${from} → ${to}`),
-      'control planes': plan.nodes.filter(isControlPlane).map(({ name }) => name),
-      kubelets: plan.nodes.filter(({ name }) => other.has(name)).map(({ name, version }) => `${name} ${version}`),
-      fixes: [...new Set(fixes)],
-    };
-  }) as [Record<string, string[]>, Record<string, string[]>];
+  const [before, after] = [materialFacts(reviewed, now), materialFacts(now, reviewed)];
   const only = (own: string[] = [], others: string[] = []): string =>
     listed(
       own.filter((each) => !others.includes(each)),

@@ -38,10 +38,11 @@ export async function createCluster(
   const secrets = await initCluster(layout, version);
   await adaptCorefile(kubectl);
   await joinNodes(layout, nodes, secrets);
-  await waitForNodes(kubectl, nodes);
+  const members = nodes.filter(({ role }) => role !== 'spare');
+  await waitForNodes(kubectl, members);
 
   await deployWeb(kubectl);
-  await waitForPods(kubectl, nodes);
+  await waitForPods(kubectl, members);
   await waitForWeb(layout.hub);
   return { nodes, bastionPort: await bastion, kubectl: program };
 }

@@ -20,6 +20,7 @@ export interface FleetEntry {
 export class LabCluster {
   readonly name: string;
   readonly nodes: LabNode[];
+  readonly spares: LabNode[];
   private readonly client: Kubectl;
 
   constructor(
@@ -27,7 +28,8 @@ export class LabCluster {
     private readonly record: ClusterRecord,
   ) {
     this.name = layout.name;
-    this.nodes = record.nodes;
+    this.nodes = record.nodes.filter(({ role }) => role !== 'spare');
+    this.spares = record.nodes.filter(({ role }) => role === 'spare');
     this.client = new Kubectl(layout, record.kubectl);
   }
 
@@ -97,6 +99,13 @@ export class LabCluster {
     await bootNode(this.layout, this.node(node));
   }
 
+  /** A node that reboots itself only stops, having no firmware to start it. This starts it, and says whether it had to. */
+  async bootIfStopped(node: string): Promise<boolean> {
+    if (await this.machine(node).isOn()) return false;
+    await this.reboot(node);
+    return true;
+  }
+
   /** Image pulls are refused. The package repository stays up. */
   async stopRegistry(): Promise<void> {
     await this.layout.hub.run(['systemctl', 'stop', 'registry']);
@@ -140,11 +149,11 @@ export class LabCluster {
   }
 
   private node(name: string): LabNode {
-    const node = this.nodes.find((node) => node.name === name);
+    const node = this.record.nodes.find((node) => node.name === name);
     if (node !== undefined) return node;
     throw new LabError(
       `Cluster ${this.name} has no node "${name}".`,
-      `Choose one of ${this.nodes.map(({ name }) => name).join(', ')}.`,
+      `Choose one of ${this.record.nodes.map(({ name }) => name).join(', ')}.`,
     );
   }
 

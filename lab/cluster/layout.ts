@@ -9,7 +9,8 @@ import { Machine } from '../machine/machine.js';
 export interface LabNode {
   name: string;
   address: string;
-  role: 'control-plane' | 'worker';
+  /** A spare is a host that has everything to be a worker, and has not joined. */
+  role: 'control-plane' | 'worker' | 'spare';
 }
 
 /** What `open` needs to know. It is written last, so it also marks the cluster as complete. */
@@ -21,14 +22,18 @@ export interface ClusterRecord {
 
 export const FIRST_CONTROL_PLANE: LabNode = { name: 'cp1', address: nodeAddress(11), role: 'control-plane' };
 
-export function planNodes(controlPlanes: number, workers: number): LabNode[] {
+export function planNodes(controlPlanes: number, workers: number, spares: number): LabNode[] {
   const series = (count: number, prefix: string, firstOctet: number, role: LabNode['role']): LabNode[] =>
     Array.from({ length: count }, (_, index) => ({
       name: `${prefix}${index + 1}`,
       address: nodeAddress(firstOctet + index),
       role,
     }));
-  return [...series(controlPlanes, 'cp', 11, 'control-plane'), ...series(workers, 'w', 21, 'worker')];
+  return [
+    ...series(controlPlanes, 'cp', 11, 'control-plane'),
+    ...series(workers, 'w', 21, 'worker'),
+    ...series(spares, 's', 21 + workers, 'spare'),
+  ];
 }
 
 export async function foldersIn(folder: string): Promise<string[]> {

@@ -5,6 +5,7 @@ export interface UpOptions {
   version?: string;
   controlPlanes?: number;
   workers?: number;
+  spares?: number;
 }
 
 function checkCount(what: string, count: number, least: number, most: number): void {
@@ -16,11 +17,13 @@ export function resolveOptions({
   version = DEFAULT_VERSION,
   controlPlanes = 1,
   workers = 1,
+  spares = 0,
 }: UpOptions): Required<UpOptions> {
   const bare = version.replace(/^v/, '');
   if (!VERSIONS.includes(bare))
     throw new LabError(`The lab has no Kubernetes ${version}.`, `Choose one of ${VERSIONS.join(', ')}.`);
   checkCount('control planes', controlPlanes, 1, 9);
   checkCount('workers', workers, 0, 200);
-  return { version: bare, controlPlanes, workers };
+  checkCount('spares', spares, 0, 20);
+  return { version: bare, controlPlanes, workers, spares };
 }

@@ -70,6 +70,11 @@ export class Machine {
     return readFile(join(this.folder, 'console.log'), 'utf8');
   }
 
+  async isOn(): Promise<boolean> {
+    const { status }: { status: string } = JSON.parse(await run([...this.runc, 'state', this.name]));
+    return status !== 'stopped';
+  }
+
   async pid(): Promise<number> {
     const { pid }: { pid: number } = JSON.parse(await run([...this.runc, 'state', this.name]));
     if (pid > 0) return pid;

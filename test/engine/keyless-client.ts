@@ -24,9 +24,8 @@ async function payloadsFor(workflowId, plain, pick) {
   return [undefined, { payloads: [defaultPayloadConverter.toPayload(JSON.parse(plain))] }, ...copies];
 }
 
-function start(workflowId, name, input) {
-  const taskQueue = { name: 'kubeferry' };
-  const request = { namespace, workflowId, workflowType: { name }, taskQueue, input, requestId: randomUUID() };
+function start(workflowId, { workflowType, taskQueue }, input) {
+  const request = { namespace, workflowId, workflowType, taskQueue, input, requestId: randomUUID() };
   return service.startWorkflowExecution(request);
 }
 
@@ -63,7 +62,7 @@ const DEEDS = {
       (event) => event.workflowExecutionStartedEventAttributes?.input,
     );
     const ids = inputs.map(() => randomUUID());
-    for (const [index, input] of inputs.entries()) await start(ids[index], first.workflowType.name, input);
+    for (const [index, input] of inputs.entries()) await start(ids[index], first, input);
     return ids;
   },
   async signal(workflowId, plain) {
@@ -82,7 +81,7 @@ const DEEDS = {
   },
   async startAgain(workflowId) {
     const [{ workflowExecutionStartedEventAttributes: first }] = await events(workflowId);
-    return (await start(workflowId, first.workflowType.name, first.input)).runId;
+    return (await start(workflowId, first, first.input)).runId;
   },
   /** Back to the workflow's first task, and without the signals and updates since. */
   async reset(workflowId) {

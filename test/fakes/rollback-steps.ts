@@ -31,10 +31,7 @@ async function restoreApiServer(world, step, input) {
 }
 
 export const ROLLBACK_STEPS = {
-  'plan-rollback': async (world, step, wish) => ({
-    ...(await plan(world, step, wish)),
-    retries: step.cluster.spec.retries,
-  }),
+  'plan-rollback': plan,
   settle() {},
   'size-up': (world) => ({ apiUp: world.controlPlanes.some(({ stopped }) => !stopped), bump: 1 }),
   async 'restore-kubelet'(world, step, input) {

@@ -1,12 +1,28 @@
 import { underLock } from '../../dist/activities/lock.js';
 import { Step } from '../../dist/activities/step.js';
 import { STEPS } from '../../dist/activities/steps.js';
+import { JOIN_STEPS } from './join-steps.js';
 import { ROLLBACK_STEPS } from './rollback-steps.js';
 import { UPGRADE_STEPS } from './upgrade-steps.js';
 
-// To add a step: give it a fake in one of these two tables, or name it in REAL if the world can carry its real code.
-const FAKES = { ...UPGRADE_STEPS, ...ROLLBACK_STEPS };
-const REAL = ['lock', 'unlock', 'list-cordons', 'uncordon', 'verify-backup', 'end-rollback'];
+// To add a step: give it a fake in one of these tables, or name it in REAL if the world can carry its real code.
+const FAKES = { ...UPGRADE_STEPS, ...ROLLBACK_STEPS, ...JOIN_STEPS };
+const REAL = [
+  'lock',
+  'unlock',
+  'list-cordons',
+  'uncordon',
+  'verify-backup',
+  'end-rollback',
+  'settings',
+  'window',
+  'hook',
+  'gate',
+  'soak',
+  'steer',
+  'unsteer',
+  'pick-nodes',
+];
 
 /** The fakes that change a host, and so run behind the real lock check. */
 const CHANGING = /^(stage-|prepull|begin-hop|kube|control-plane|drain|restore-|stop-|start-|restart-)/;
@@ -18,7 +34,7 @@ export function fakeSteps(worlds) {
     (real, input) => {
       const world = worlds.get(real.call.ref.cluster);
       const step = new Step(real.call, world.cluster(real.cluster), real.store, real.log, real.signal);
-      const label = [name, input.node?.name].filter(Boolean).join(' ');
+      const label = [name, input.subject, input.node?.name].filter(Boolean).join(' ');
       world.trace.push(label);
       return world.around(label, () => performer(name, world)(step, input), step);
     },

@@ -1,5 +1,7 @@
+import { surveyOf } from '../../dist/activities/upgrade/survey.js';
 import { refOf } from '../../dist/model/facts.js';
-import { planRoute, workLeft } from '../../dist/model/hops.js';
+import { planRoute } from '../../dist/model/hops.js';
+import { policyOf } from '../../dist/model/policy.js';
 import { isOlder } from '../../dist/model/version.js';
 import { snapshotOf } from './snapshot.js';
 
@@ -15,21 +17,17 @@ async function checkWayBack(world, step, hop) {
 /** A node that a test has cordoned itself, or had skipped, is `excused`. */
 export function checkOthersInService(world, name) {
   const down = world.nodes.filter((node) => node.name !== name && node.cordoned && !node.excused);
-  world.promise(down.length === 0, 'one node is down at a time');
+  world.promise(down.length < world.limit, 'no more nodes are down than may be');
 }
 
 /** Each takes the world, the real `Step` and the step's input. */
 export const UPGRADE_STEPS = {
-  discover: (world, { cluster: { spec } }) => ({
-    controlPlanes: world.controlPlanes.map(refOf),
-    retries: spec.retries,
-    onFailure: spec.onFailure,
-  }),
+  discover: (world, { cluster }) => ({ controlPlanes: world.controlPlanes.map(refOf), policy: policyOf(cluster.spec) }),
   async preflight(world, { cluster: { spec }, records }) {
     const { hops, target } = planRoute(world.facts(spec), spec.target);
     const nodes = world.nodes.map((node) => ({ ...refOf(node), version: node.kubelet }));
     await records.save('plan', { name: world.name, target, hops, nodes });
-    return { hops, nodes: nodes.map(refOf), blockers: world.blockers };
+    return { hops, nodes: nodes.map(refOf), excluded: [], blockers: world.blockers };
   },
   'stage-packages'(world, _step, { node, versions }) {
     world.node(node.name).staged = versions;
@@ -40,10 +38,7 @@ export const UPGRADE_STEPS = {
     world.node(node.name).pulled = !imageBlocker;
     return imageBlocker;
   },
-  survey: (world, { cluster }, { hop }) => ({
-    ...workLeft(world.facts(cluster.spec), hop),
-    nodes: world.nodes.map(refOf),
-  }),
+  survey: (world, { cluster }, { hop, next }) => surveyOf(world.facts(cluster.spec), hop, next),
 
   'list-nodes': (world) => world.nodes.map(refOf),
   async 'save-files'(world, step, { node, backup }) {
@@ -90,6 +85,7 @@ export const UPGRADE_STEPS = {
   async 'kubelet-config'(world, step, { node, hop }) {
     world.promise(await step.records.entry('node', hop, node.name), 'the node is in the journal');
   },
+  'config-only': (world, step, input) => UPGRADE_STEPS['kubelet-config'](world, step, input),
   async drain(world, step, { node, hop, returningTo }) {
     if (returningTo === undefined) {
       await checkWayBack(world, step, hop);
@@ -107,6 +103,8 @@ export const UPGRADE_STEPS = {
     Object.assign(world.node(node.name), { kubeadm: hop, kubelet: hop });
     step.log.sawVersion(hop);
   },
-  verify: (world, _step, { hop, checkVersions }) =>
-    world.nodes.filter(({ kubelet }) => checkVersions && isOlder(kubelet, hop)).map(({ name }) => name),
+  verify: (world, _step, { hop, skipped, checkVersions }) =>
+    world.nodes
+      .filter(({ name, kubelet }) => checkVersions && !skipped.includes(name) && isOlder(kubelet, hop))
+      .map(({ name }) => name),
 };

@@ -6,11 +6,16 @@ export const RELEASES = ['1.31.4', '1.31.5', '1.32.3', '1.33.4'];
 /** One cluster in memory. The fake steps change it, and note in `broken` each promise that their order breaks. */
 export class World {
   name;
-  nodes;
+  nodes = [];
   configured = '1.31.4';
   /** What users have written to etcd. */
   data = ['before'];
   blockers = [];
+  /** As the API has them. */
+  budgets = [];
+  pods = [];
+  /** How many nodes the run may have down at once. */
+  limit = 1;
   /** Each try of a step, as "step node". */
   trace = [];
   broken = [];
@@ -20,16 +25,14 @@ export class World {
   /** Nodes whose names start with "cp" are control planes. */
   constructor(name, names) {
     this.name = name;
-    this.nodes = names.map((node) => ({
-      name: node,
-      address: '127.0.0.1',
-      role: node.startsWith('cp') ? 'control-plane' : 'worker',
-      kubeadm: this.configured,
-      kubelet: this.configured,
-      api: node.startsWith('cp') ? this.configured : undefined,
-      cordoned: false,
-      staged: [],
-    }));
+    for (const node of names) this.add(node, this.configured);
+  }
+
+  add(name, version) {
+    const role = name.startsWith('cp') ? 'control-plane' : 'worker';
+    const api = role === 'worker' ? undefined : version;
+    const state = { ready: true, cordoned: false, labels: {}, staged: [] };
+    this.nodes.push({ name, address: '127.0.0.1', role, kubeadm: version, kubelet: version, api, ...state });
   }
 
   get controlPlanes() {
@@ -43,8 +46,13 @@ export class World {
 
   /** What a run must not leave behind. */
   get strays() {
-    return this.nodes.flatMap(({ name, lock, cordoned, stopped }) =>
-      [lock && `lock ${name}`, cordoned && `cordon ${name}`, stopped && `stopped ${name}`].filter(Boolean),
+    return this.nodes.flatMap(({ name, lock, cordoned, tainted, stopped }) =>
+      [
+        lock && `lock ${name}`,
+        cordoned && `cordon ${name}`,
+        tainted && `taint ${name}`,
+        stopped && `stopped ${name}`,
+      ].filter(Boolean),
     );
   }
 
@@ -70,13 +78,24 @@ export class World {
     return { spec, nodes, addons: {}, configuration: { version: this.configured } };
   }
 
-  /** As much of `Cluster` as the real steps for locks and cordons use. */
+  /** As much of `Cluster` as the real steps use. */
   cluster({ spec, controlPlanes }) {
     return {
       spec,
       controlPlanes,
       host: ({ name }) => ({ name, run: async (script) => runLockScript(this.node(name), script) }),
-      api: { setCordoned: async (name, cordoned) => Object.assign(this.node(name), { cordoned }) },
+      api: {
+        setCordoned: async (name, cordoned) => Object.assign(this.node(name), { cordoned }),
+        setTaint: async (name, _taint, tainted) => Object.assign(this.node(name), { tainted }),
+        nodesTainted: async () => this.nodes.filter(({ tainted }) => tainted).map(({ name }) => name),
+        nodes: async () => this.nodes,
+        configuration: async () => ({ text: `kubernetesVersion: v${this.configured}\n` }),
+        list: async (path, keep, { fieldSelector = '' } = {}) =>
+          (path.endsWith('/pods')
+            ? this.pods.filter(({ spec }) => fieldSelector.includes(`=${spec.nodeName},`))
+            : this.budgets
+          ).flatMap(keep),
+      },
     };
   }
 }

@@ -29,6 +29,7 @@ export class Operator {
   folder = mkdtempSync(join(tmpdir(), 'kubeferry-test-'));
   home = join(this.folder, 'state');
   bin = inject('bin');
+  env = {};
 
   writeFleet(cluster, settings = {}, top = {}) {
     const entry = cluster.fleetEntry();
@@ -36,13 +37,22 @@ export class Operator {
     writeFileSync(join(this.folder, 'fleet.yaml'), dump({ apiVersion: 'kubeferry/v1', ...top, clusters }));
   }
 
-  async run(...args) {
+  writeScript(name, text) {
+    writeFileSync(join(this.folder, name), `#!/bin/sh\n${text}\n`);
+    return name;
+  }
+
+  start(...args) {
     const env = { PATH: process.env.PATH, HOME: process.env.HOME, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME };
-    const child = spawn(this.bin, args, {
+    return spawn(this.bin, args, {
       cwd: this.folder,
-      env: { ...env, KUBEFERRY_HOME: this.home },
+      env: { ...env, KUBEFERRY_HOME: this.home, ...this.env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
+  }
+
+  async run(...args) {
+    const child = this.start(...args);
     const note = (chunk) => appendFileSync(join(this.folder, 'transcript.log'), chunk);
     note(`\n$ kubeferry ${args.join(' ')}\n`);
     for (const stream of [child.stdout, child.stderr]) stream.on('data', note);

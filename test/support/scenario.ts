@@ -29,7 +29,7 @@ export function scenario(name, shape, define) {
       });
     });
     afterAll(async () => {
-      scene.cleanUp?.();
+      await scene.cleanUp?.();
       await scene.operator?.leave();
       const stays = process.env.KUBEFERRY_LAB_REUSE || (broken && process.env.KUBEFERRY_LAB_KEEP);
       if (!stays) await down(scene.name);
@@ -76,19 +76,20 @@ export async function moveEtcd(cluster, node, to, leaving) {
 }
 
 /** The cluster is wholly at one version, with no stray cordon, lock, mount, command or released hold. */
-export async function expectWhollyAt(cluster, version, { cordoned = [] } = {}) {
+export async function expectWhollyAt(cluster, version, { cordoned = [], members = cluster.nodes } = {}) {
   const nodes = (await kubectlJson(cluster, 'get', 'nodes')).items;
-  expect(nodes.map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(cluster.nodes.map(() => `v${version}`));
+  expect(nodes.map(({ status }) => status.nodeInfo.kubeletVersion)).toEqual(members.map(() => `v${version}`));
   expect(nodes.map(({ status }) => status.conditions.find(({ type }) => type === 'Ready').status)).not.toContain(
     'False',
   );
   expect(nodes.filter(({ spec }) => spec.unschedulable).map(({ metadata }) => metadata.name)).toEqual(cordoned);
+  expect(JSON.stringify(nodes.map(({ spec }) => spec.taints))).not.toContain('kubeferry');
   const configuration = await kubectlJson(cluster, '-n', 'kube-system', 'get', 'configmap', 'kubeadm-config');
   expect(configuration.data.ClusterConfiguration).toContain(`kubernetesVersion: v${version}`);
   const proxy = (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'daemonsets')).items[0];
   if (proxy) expect(proxy.spec.template.spec.containers[0].image).toMatch(new RegExp(`:v${version}$`));
 
-  for (const { name, role } of cluster.nodes) {
+  for (const { name, role } of members) {
     const packages = await cluster.sh(
       name,
       `dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' kubeadm kubectl kubelet`,

@@ -25,7 +25,7 @@ function said({
 }) {
   const node = { name: 'cp1', role: 'control-plane', kubeletVersion: '1.30.9' };
   const facts = {
-    spec: { fix: [], ignore: [], drift: 'keep', ...spec },
+    spec: { nodes: {}, fix: [], ignore: [], drift: 'keep', ...spec },
     nodes: [node],
     addons: {},
     configuration: parseClusterConfiguration(dump({ kubernetesVersion: 'v1.30.9', ...configuration })),

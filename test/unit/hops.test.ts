@@ -19,7 +19,7 @@ function facts(apiServers, workerNodes, { via = [], configured = apiServers[0], 
     ...workerNodes.map((kubeletVersion, index) => ({ name: `w${index + 1}`, kubeletVersion, offers: offers() })),
   ];
   const addons = { kubeProxy: `mirror:5000/kube-proxy:v${kubeProxy}` };
-  return { spec: { via }, nodes, addons, configuration: { version: configured } };
+  return { spec: { via, nodes: {} }, nodes, addons, configuration: { version: configured } };
 }
 
 const stops = (cluster, wanted) => planRoute(cluster, wanted).hops.map(({ to }) => to);

@@ -1,7 +1,13 @@
 import { parseFleet } from '../../model/fleet/parse.js';
 import { resolveFleet } from '../../model/fleet/resolve.js';
 
-const AROUND = { user: 'ops', defaultStore: '', absolutePath: String, folderUrl: String };
+const AROUND = {
+  user: 'ops',
+  defaultStore: '',
+  absolutePath: String,
+  folderUrl: String,
+  attach: (path) => ({ path, sha256: path.split('/').at(-1) }),
+};
 
 export function fleetOf(keys) {
   const file = Buffer.from(JSON.stringify({ apiVersion: 'kubeferry/v1', ...keys }));

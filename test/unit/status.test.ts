@@ -9,7 +9,7 @@ function status(summary, { failures = [], progress = [], rolledBack = false } = 
   const request = { run: 'r', kind: 'upgrade', clusters: ['c'] };
   const nodes = ['cp1', 'w1', 'w2'].map((name) => ({ name, version: '1.31.4' }));
   const record = { target: '1.32.3', nodes, progress, rolledBack };
-  return runStatus({ request, state: summary.state, clusters: [summary], failures }, [record]);
+  return runStatus({ request, state: summary.state, clusters: [summary], failures, waits: [] }, [record]);
 }
 
 const nodeStates = ({ clusters }) => clusters[0].nodes.map(({ state }) => state);
@@ -17,16 +17,16 @@ const CP1_DONE = { node: 'cp1', step: 'uncordon', state: 'done', version: '1.32.
 
 it.each([
   [[cluster('succeeded')], false, 0],
-  [[cluster('succeeded')], true, 0],
-  [[cluster('succeeded'), cluster('pending')], true, 1],
+  [[cluster('succeeded')], true, 1],
+  [[cluster('succeeded'), cluster('pending')], false, 1],
   [[cluster('aborted')], true, 1],
   [[cluster('failed')], false, 1],
   [[cluster('failed', { blockers: [{}] }), cluster('pending')], false, 3],
   [[cluster('succeeded', { disrupted: true }), cluster('failed', { blockers: [{}] })], false, 1],
   [[cluster('skipped'), cluster('succeeded')], false, 5],
   [[cluster('partial')], false, 5],
-])('a run that ends as in row %# exits with its code', (clusters, aborted, code) => {
-  expect(exitCodeOfRun({ state: finalState(clusters, aborted), clusters })).toBe(code);
+])('a run that ends as in row %# exits with its code', (clusters, cutShort, code) => {
+  expect(exitCodeOfRun({ state: finalState(clusters, cutShort), clusters })).toBe(code);
 });
 
 it('has an exit code for a run that has not ended, and for each kind of fault', () => {

@@ -1,15 +1,17 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { attacher } from '../../dist/client/attach.js';
 import { Runs } from '../../dist/client/runs.js';
 import { startRollback } from '../../dist/client/way-back.js';
 import { parseFleet } from '../../dist/model/fleet/parse.js';
 import { resolveFleet } from '../../dist/model/fleet/resolve.js';
-import { isActive } from '../../dist/model/run.js';
-import { connectClient, TASK_QUEUE } from '../../dist/worker/endpoint.js';
-import { createWorker } from '../../dist/worker/worker.js';
+import { isActive, needsOperator } from '../../dist/model/run.js';
+import { wavesOf } from '../../dist/model/waves.js';
+import { connectClient, workflowQueue } from '../../dist/worker/endpoint.js';
+import { createWorkers } from '../../dist/worker/worker.js';
 import { eventually } from '../fakes/loopback.js';
 import { fakeSteps } from '../fakes/steps.js';
 import { startTemporal } from '../fakes/temporal.js';
@@ -35,17 +37,17 @@ export class Rig {
     this.endpoint = { address: this.server.address, namespace: 'default', key: TEST_KEY };
     this.connection = await NativeConnection.connect({ address: this.server.address });
     this.client = await connectClient(this.endpoint);
-    this.runs = new Runs(this.client, TASK_QUEUE);
+    this.runs = new Runs(this.client, workflowQueue(this.endpoint));
     await this.startWorker();
   }
 
   async startWorker() {
-    this.worker = await createWorker(this.connection, this.endpoint, fakeSteps(this.worlds), undefined);
-    this.working = this.worker.run();
+    this.workers = await createWorkers(this.connection, this.endpoint, fakeSteps(this.worlds), undefined);
+    this.working = Promise.all(this.workers.map((worker) => worker.run()));
   }
 
   async stopWorker() {
-    this.worker.shutdown();
+    for (const worker of this.workers) worker.shutdown();
     await this.working;
   }
 
@@ -65,22 +67,35 @@ export class Rig {
     return world;
   }
 
-  /** `settings` are a cluster's keys in a fleet file. */
-  order(kind, worlds, { run = `run${++this.count}`, ...settings } = {}) {
-    const clusters = [worlds].flat().map(({ name }) => ({ name, hosts: ['127.0.0.1'], ...settings }));
-    const file = Buffer.from(JSON.stringify({ apiVersion: 'kubeferry/v1', target: '1.32.3', clusters }));
-    const around = { user: 'ops', defaultStore: '', absolutePath: String, folderUrl: String };
+  /** `settings` are a cluster's keys in a fleet file. A wave selects by a world's `labels`. */
+  order(kind, worlds, { run = `run${++this.count}`, waves, ...settings } = {}) {
+    const clusters = [worlds].flat().map(({ name, labels }) => ({ name, labels, hosts: ['127.0.0.1'], ...settings }));
+    const file = Buffer.from(JSON.stringify({ apiVersion: 'kubeferry/v1', target: '1.32.3', clusters, waves }));
+    const around = {
+      user: 'ops',
+      defaultStore: '',
+      absolutePath: String,
+      folderUrl: String,
+      attach: attacher('fleet.yaml', String),
+    };
     const fleet = resolveFleet(parseFleet(file, 'fleet.yaml'), around);
-    return { ...SIGNATURE, kind, run, store: this.store, clusters: fleet.clusters };
+    return { ...SIGNATURE, kind, run, store: this.store, clusters: fleet.clusters, waves: wavesOf(fleet.clusters) };
+  }
+
+  /** A script for a hook or a gate. */
+  script(text) {
+    const path = join(this.folder, `script${++this.count}`);
+    writeFileSync(path, text);
+    return path;
   }
 
   upgrade(worlds, settings) {
     return this.runs.start(this.order('upgrade', worlds, settings));
   }
 
-  async rollBack(id, world, { restore = false, ...wish } = {}) {
+  async rollBack(id, world, { restore = false, ...wish } = {}, settings = {}) {
     const undone = await this.runs.get(id);
-    const order = { ...this.order('rollback', world), undoes: { run: id, token: undone.request.token } };
+    const order = { ...this.order('rollback', world, settings), undoes: { run: id, token: undone.request.token } };
     return startRollback(this.runs, undone, order, { ...wish, restoreEtcd: restore ? [world.name] : [] });
   }
 
@@ -88,16 +103,24 @@ export class Rig {
     await this.runs.control(await this.runs.get(id), { ...SIGNATURE, action, ...fields });
   }
 
-  /** The run, once it has ended, or waits, or is paused. */
+  /** The run, once it has ended, or needs an operator. */
   rest(id) {
     return eventually(
       `${id} to come to rest`,
       async () => {
         const run = await this.runs.get(id);
-        return run.state !== 'running' && run;
+        return (!isActive(run.state) || needsOperator(run)) && run;
       },
       840_000,
     );
+  }
+
+  /** The run, once it waits for this kind of thing. */
+  waitsFor(id, kind) {
+    return eventually(`${id} to wait for a ${kind}`, async () => {
+      const run = await this.runs.get(id);
+      return run.state === 'waiting' && run.waits.some((wait) => wait.kind === kind) && run;
+    });
   }
 
   /** Answers each failure with `retry`, until the run ends. */
