@@ -2,6 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { Fault } from '../fault.js';
+import { scrub } from '../text.js';
 import { type FleetFile, fleetSchema } from './schema.js';
 import { decodeText, lineFinder, loadDocuments } from './yaml.js';
 
@@ -54,7 +55,12 @@ function describe(issue: z.core.$ZodIssue): Problem[] {
     }));
   }
   if (issue.input === undefined) return [{ path, text: `${place} is missing: it ${issue.message}` }];
-  const found = issue.input === null ? ', not empty' : typeof issue.input === 'object' ? '' : `, not "${issue.input}"`;
+  const found =
+    issue.input === null
+      ? ', not empty'
+      : typeof issue.input === 'object'
+        ? ''
+        : `, not "${scrub(String(issue.input))}"`;
   return [{ path, text: `${place || 'the file'} ${issue.message}${found}` }];
 }
 

@@ -28,7 +28,10 @@ const MAY_REBOOT: HookPoint[] = ['beforeJoin', 'afterDrain', 'beforeUncordon'];
 const MAY_BE_ALWAYS: HookPoint[] = ['beforeUncordon', 'afterNode', 'afterCluster'];
 
 const amount = z.custom<number | string>(
-  (value) => (typeof value === 'number' ? value >= 1 && value <= 1000 : /^([1-9]\d?|100)%$/.test(String(value))),
+  (value) =>
+    typeof value === 'number'
+      ? value >= 1 && value <= 1000
+      : typeof value === 'string' && /^([1-9]\d?|100)%$/.test(value),
   { error: 'must be a whole number from 1 to 1000, or a percentage such as "20%"' },
 );
 

@@ -29,6 +29,11 @@ it.each([
   ['plan --to latest', 'usage', 'not a Kubernetes version'],
   ['plan --to 1.32 --cluster other', 'usage', 'no cluster "other"'],
   ['backup create --run-id ../x', 'usage', 'cannot name a run'],
+  ['upgrade --to 1.32 --ignore-window', 'usage', 'needs a reason'],
+  ['upgrade --plan plan.json --to 1.32', 'usage', 'cannot be used with'],
+  ['upgrade --plan fleet.yaml', 'usage', 'is not a plan'],
+  ['plan --to 1.32 --only control-plane --node w1', 'usage', 'exclude each other'],
+  ['join a;b', 'usage', 'not an address'],
   ['skip --node w1', 'usage', '--reason'],
   ['rollback --reason why', 'usage', 'which clusters'],
   ['validate --fleet absent.yaml', 'fleet-file', 'no fleet file'],
@@ -56,4 +61,14 @@ it('exits with 7 when the engine is out of reach', async () => {
   expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('did not start') });
   home.env.TEMPORAL_ADDRESS = `127.0.0.1:${await closedPort()}`;
   expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('does not answer') });
+});
+
+it.each([
+  [undefined, 'takes no arguments'],
+  ['#!/bin/sh\r\ntrue\r\n', 'Windows line ends'],
+])("finds a mistake in a hook's script before any run", async (text, words) => {
+  if (text) writeFileSync(join(home.folder, 'os.sh'), text);
+  const clusters = [{ name: 'a', hosts: ['127.0.0.1'], hooks: { afterDrain: [{ name: 'os', run: './os.sh' }] } }];
+  writeFileSync(join(home.folder, 'fleet.yaml'), JSON.stringify({ apiVersion: 'kubeferry/v1', clusters }));
+  expect(await home.run(['validate'])).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
 });

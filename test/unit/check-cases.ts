@@ -45,10 +45,14 @@ function cluster(from, to) {
   };
 }
 
-export function findings(change, from = '1.31.4', to = '1.32.3') {
+export function planned(change, from = '1.31.4', to = '1.32.3') {
   const made = cluster(from, to);
   change(made);
-  return planCluster(made.facts, to)
+  return planCluster(made.facts, to);
+}
+
+export function findings(change, from?, to?) {
+  return planned(change, from, to)
     .findings.filter(({ severity }) => severity !== 'info')
     .map(({ severity, check, nodes, message }) => `${severity} ${check} [${nodes}] ${message}`);
 }

@@ -42,6 +42,27 @@ const SCENARIOS = {
   },
   rollback: async (world) => rig.rollBack(await finished(world, '1.31.5'), world),
   'rollback-with-restore': async (world) => rig.rollBack(await finished(world, '1.32.3'), world, { restore: true }),
+  async 'waves-and-gates'(world) {
+    // Relative paths, so that no history tells of this machine.
+    writeFileSync('true.sh', 'true');
+    const [hook, gate] = [
+      { name: 'h', run: 'true.sh', runOn: 'worker' },
+      { name: 'g', run: 'true.sh' },
+    ];
+    const settings = {
+      hooks: { afterDrain: [hook] },
+      gates: [gate],
+      workers: { maxUnavailable: 2 },
+      freezes: [{ from: '2020-01-01', to: '2020-01-02' }],
+    };
+    world.add('w2', '1.31.4');
+    const id = await rig.upgrade(world, { ...settings, waves: [{ name: 'all', approval: 'required', soak: '1s' }] });
+    await rig.rest(id);
+    await rig.control(id, 'approve', { wave: 'all' });
+    return id;
+  },
+  join: (world) =>
+    rig.runs.start(rig.order('join', world), { join: { address: '127.0.0.1', name: 'w2', ignorePreflightErrors: [] } }),
   backup: (world) => rig.runs.start(rig.order('backup', world)),
 };
 

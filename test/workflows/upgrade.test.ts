@@ -88,7 +88,7 @@ describe.concurrent('an upgrade', { timeout: 900_000 }, () => {
     expect(await ended(`${id}/${world.name}/1.32.3/w1`)).toBe('COMPLETED');
     await ended(`${id}/${world.name}`);
     expect(world.nodes.map(({ kubelet }) => kubelet)).toEqual(['1.32.3', '1.32.3', '1.31.4']);
-    expect(world.strays).toEqual(['lock cp1']);
+    expect(world.strays).toEqual(['lock cp1', 'taint w2']);
     expect(await rig.rest(id)).toMatchObject({ state: 'failed', clusters: [{ notes: [expect.any(String)] }] });
   });
 });
@@ -108,4 +108,16 @@ it('goes on with the same attempt when its worker is replaced in mid-step', { ti
   await rig.stopWorker();
   await rig.startWorker();
   expect([(await rig.rest(id)).state, ...world.versions, ...attempts]).toEqual(['succeeded', '1.32.3', 1]);
+});
+
+it('asks no operator when the worker is lost on the last try that a step has', { timeout: 900_000 }, async ({
+  expect,
+}) => {
+  const world = rig.world(['cp1']);
+  const hold = holdAt(world, 'control-plane cp1');
+  const id = await rig.upgrade(world, { retries: 0 });
+  await hold.reached;
+  await rig.stopWorker();
+  await rig.startWorker();
+  expect((await rig.rest(id)).state).toBe('succeeded');
 });
