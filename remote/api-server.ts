@@ -92,7 +92,12 @@ export class ApiServer {
 
   fault(what: string, error: unknown): Fault {
     const status = statusOf(error);
-    const cause = error instanceof ApiException ? `HTTP ${status}: ${apiMessage(error)}` : messageOf(error);
+    const cause =
+      error instanceof ApiException
+        ? `HTTP ${status}: ${apiMessage(error)}`
+        : systemCode(error) === 'ABORT_ERR'
+          ? 'it timed out'
+          : messageOf(error);
     const message = `The API server at ${this.http.url.host} did not ${what}: ${cause}`;
     if (status === 401 || /CERT|SIGNATURE/.test(systemCode(error) ?? '')) {
       return new Fault('api', message, 'Check its certificates and admin.conf with `kubeadm certs check-expiration`.');

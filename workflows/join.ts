@@ -9,10 +9,11 @@ export function joinCluster(untrusted: ClusterInput | undefined): Promise<Cluste
   const { ref, join } = trusted(untrusted, 'join');
   const { ignorePreflightErrors, ...host } = join as JoinOrder;
   return ClusterRun.conduct(ref, async (run) => {
-    await run.discover();
-    const found = await run.step('inspect-host', host);
+    run.policy = await run.step('settings', {});
+    const found = await run.link.interruptibly(() => run.step('inspect-host', host));
     if ('refusal' in found) throw Blocked.by('join', found.refusal);
-    const { node } = found;
+    const { node, controlPlanes } = found;
+    run.ref = { ...run.ref, controlPlanes };
     if (found.member) return void run.notes.push(`${node.name} is in the cluster already. Nothing was changed.`);
 
     run.ifCutShort.add(async () => {
@@ -22,8 +23,7 @@ export function joinCluster(untrusted: ClusterInput | undefined): Promise<Cluste
     });
     // A hop may begin meanwhile. Then the host needs other versions, and its hooks another configuration.
     for (let joined = false; !joined; ) {
-      const versions = await run.link.watching([], () => run.step('await-join', { node }));
-      if (versions === undefined) continue;
+      const versions = await run.link.interruptibly(() => run.step('await-join', { node }));
       await run.checkpoint();
       const hop = versions.kubeadm;
       await run.step('join-packages', { node, hop, versions });

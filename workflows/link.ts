@@ -87,6 +87,11 @@ export class Link {
     }
   }
 
+  /** The same, where only a stop can cut it short. */
+  interruptibly<T>(watch: () => Promise<T>): Promise<T> {
+    return this.watching([], watch) as Promise<T>;
+  }
+
   /** Waits for a child workflow. A stop is passed on to it, where it ends a wait and nothing else. */
   async follow<Child extends Workflow>(child: ChildWorkflowHandle<Child>): ReturnType<typeof child.result> {
     this.children.add(child);

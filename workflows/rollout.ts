@@ -77,7 +77,7 @@ async function slide(run: ClusterRun, place: Place, { group, nodes }: Stretch): 
       const [endedBefore, heardBefore] = [ended, run.link.heard];
       if (await mayStart()) {
         const input = { hop: place.hop, group, waiting: [...queue.keys()].slice(0, LOOK_AHEAD), busy: [...busy] };
-        const picked = (await run.link.watching([], () => run.step('pick-nodes', input))) ?? [];
+        const picked = await run.link.interruptibly(() => run.step('pick-nodes', input));
         if (await mayStart()) for (const name of picked) start(queue.get(name) as NodeRef);
       }
       await condition(() => busy.size === 0 || ended > endedBefore || run.link.heard > heardBefore);

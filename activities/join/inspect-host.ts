@@ -1,31 +1,34 @@
 import type { Refusal } from '../../model/controls.js';
-import type { NodeRef } from '../../model/facts.js';
+import type { NodeInfo, NodeRef } from '../../model/facts.js';
 import { observe } from '../../model/fault.js';
 import { listed } from '../../model/text.js';
 import { readHost } from '../../remote/host-facts.js';
 import { script } from '../../remote/script.js';
-import type { Step } from '../step.js';
+import { discoverNodes } from '../discover.js';
+import { MINUTE, type Step } from '../step.js';
 
 const NODE_NAME = /^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/;
 
-export type Inspection = { node: NodeRef; member: boolean } | { refusal: Refusal };
+export type Inspection = { node: NodeRef; member: boolean; controlPlanes: NodeRef[] } | { refusal: Refusal };
 
 /** Whether a host can join, and under which name. It changes nothing. */
 export async function inspectHost(
-  { cluster }: Step,
+  step: Step,
   { address, name: wanted }: { address: string; name?: string },
 ): Promise<Inspection> {
+  const { cluster } = step;
   const host = cluster.host({ name: wanted ?? address, address });
   const reading = await observe(() => Promise.all([readHost(host), host.run(script('join-facts'))]));
   const refuse = (message: string, remedy: string): Inspection => ({ refusal: { message, remedy } });
   if (!reading.ok) return refuse(reading.fault.message, reading.fault.remedy);
   const [{ facts, source }, records] = reading.value;
   const name = wanted ?? records.text('hostname').toLowerCase();
-  const nodes = await cluster.api.nodes();
+  const nodes = await nodesOnceUp(step);
+  const controlPlanes = [...cluster.controlPlanes];
 
   if (records.text('member')) {
     const own = nodes.find((node) => node.machineId === facts.machineId && facts.addresses.includes(node.address));
-    if (own) return { node: { name: own.name, address, role: own.role }, member: true };
+    if (own) return { node: { name: own.name, address, role: own.role }, member: true, controlPlanes };
     return refuse(
       `${address} has /etc/kubernetes/kubelet.conf, but is no Node of ${cluster.spec.name}. It may belong to another cluster.`,
       'If it is free, run `kubeadm reset` on it first.',
@@ -47,5 +50,20 @@ export async function inspectHost(
       `${address} has no apt source for Kubernetes.`,
       'Add one, of any minor, under /etc/apt/sources.list.d.',
     );
-  return { node: { name, address, role: 'worker' }, member: false };
+  return { node: { name, address, role: 'worker' }, member: false, controlPlanes };
+}
+
+/** An upgrade may have a cluster's only API server down for minutes. */
+async function nodesOnceUp(step: Step): Promise<NodeInfo[]> {
+  let nodes: NodeInfo[] = [];
+  const wait = {
+    what: 'an API server to answer',
+    timeoutMs: 15 * MINUTE,
+    remedy: 'Repair the control plane, and retry.',
+  };
+  await step.waitFor(wait, async () => {
+    nodes = await discoverNodes(step.cluster);
+    return undefined;
+  });
+  return nodes;
 }

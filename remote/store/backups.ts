@@ -97,6 +97,7 @@ export class Backup {
     const manifest = await getJson<BackupManifest>(this.store, [...this.root, 'manifest.json']);
     if (manifest === undefined) return undefined;
     const late = await getAllJson<SavedNode>(this.store, [...this.root, 'late']);
+    if (late.length === 0) return manifest;
     return { ...manifest, nodes: [...new Map([...manifest.nodes, ...late].map((node) => [node.name, node])).values()] };
   }
 

@@ -52,7 +52,7 @@ scenario('joins', { workers: 0, spares: 2 }, (scene) => {
     await until(
       'the join to wait',
       async () =>
-        (await operator.json(0, 'status', 'add')).clusters[0].nodes[0]?.detail?.includes('joining to be safe'),
+        (await operator.expectExit(0, 'status', 'add')).match(/waiting for (joining to be safe|an API server)/),
       5,
     );
     await operator.expectExit(0, 'status', 'add', '--watch');

@@ -57,7 +57,12 @@ it('merges maps from the defaults down to a node, and replaces lists', () => {
   const file = parse(`${SMALLEST}    ssh: &ssh { jump: b2 }
     nodes: { w1: { ssh: { <<: *ssh, user: admin } } }
 defaults: { ssh: { user: ops, port: 2222, jump: [b0, b1] } }`);
-  const [cluster] = resolveFleet(file, { user: 'me', absolutePath: String, folderUrl: String }).clusters;
+  const [cluster] = resolveFleet(file, {
+    user: 'me',
+    defaultStore: '',
+    absolutePath: String,
+    folderUrl: String,
+  }).clusters;
   expect(cluster.ssh).toMatchObject({ user: 'ops', port: 2222, jump: ['b2'], hostKeys: 'strict' });
   expect(cluster.nodes.w1.ssh).toEqual({ ...cluster.ssh, user: 'admin' });
 });
