@@ -9,8 +9,9 @@ export interface S3 {
 const clients = new Map<string, S3>();
 
 /** The SDK is loaded on first use, as it takes long to. New credentials in the environment make a new client. */
-export async function s3For({ endpoint, region }: StoreSpec): Promise<S3> {
+export async function s3For({ region, ...spec }: StoreSpec): Promise<S3> {
   const { env } = process;
+  const endpoint = spec.endpoint ?? env.AWS_ENDPOINT_URL_S3 ?? env.AWS_ENDPOINT_URL;
   // Its notice about old Node.js releases would be mixed into every command's progress.
   env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const sdk = await import('@aws-sdk/client-s3');

@@ -105,7 +105,7 @@ cases('scope', [
     'blocks --node before the control plane',
     withSpec({}, { nodes: ['w1', 'w9'] }),
     /no Node w9/,
-    /--only control-plane/,
+    /is not at 1\.32\.3 yet/,
   ],
   ['passes --only control-plane', withSpec({}, { only: 'control-plane' })],
 ]);
