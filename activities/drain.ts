@@ -23,6 +23,8 @@ export interface DrainInput {
 /** Cordons a node and empties it by kubectl's rules. It goes on through a restart of the API server. */
 export async function drain(step: Step, { node, hop, returningTo }: DrainInput): Promise<void> {
   const { cluster, records, log } = step;
+  // From here on a rollback has to see to the node, even if nothing but a hook gets to change it.
+  if (returningTo === undefined) await records.record({ kind: 'node', hop, node });
   const needless = await whyNeedless(step, node, returningTo);
   if (needless) return log.line(`Not drained: ${needless}.`);
   if (isControlPlane(node) && returningTo === undefined) await waitForControlPlanes(step, cluster.controlPlanes);

@@ -54,7 +54,8 @@ async function holdToReview({ records }: Step, computed: ClusterPlan): Promise<v
   throw new Fault(
     'plan-changed',
     `${computed.name} is not as it was planned: ${listed(changes)}.`,
-    'Put it back and retry (with --reload, for a hook or a gate). Or abort, and have a new plan reviewed.',
+    'Abort, and have a new plan reviewed. Or put it back: the cluster and then retry, a hook or a gate and then ' +
+      'retry with --reload, any other setting and then abort and start again.',
   );
 }
 

@@ -28,8 +28,12 @@ export async function findEndpoint(options: EngineOptions): Promise<Endpoint & {
   const choice = fleet?.engine ?? 'auto';
   if (choice === 'shared' || (choice === 'auto' && process.env.TEMPORAL_ADDRESS))
     return { ...sharedEndpoint(process.env), shared: true };
-  const variables = fleet ? [...fleet.clusters.flatMap(variablesOf), ...(isS3(fleet.store.url) ? ['AWS_*'] : [])] : [];
-  return { ...(await ensureEngine(tell, variables)), shared: false };
+  const needs = fleet && {
+    origin: fleet.clusters[0]?.origin,
+    variables: fleet.clusters.flatMap(variablesOf),
+    usesS3: isS3(fleet.store.url),
+  };
+  return { ...(await ensureEngine(tell, needs)), shared: false };
 }
 
 /** Connects for the length of `use`, starting the embedded engine if that is the one and it is down. */

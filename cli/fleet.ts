@@ -112,7 +112,7 @@ export function reviewedPlan(fleet: Fleet, file: string): { plan: Plan; clusters
 export async function specInRun(request: RunRequest, name: string, fleet: Fleet | undefined): Promise<ClusterSpec> {
   const stored = await recordsOf(request, name).load('spec');
   if (fleet === undefined) return stored;
-  const [{ hosts, ssh, nodes, drain, hooks, gates, workers }] = selectClusters(fleet, [name]) as [ClusterSpec];
+  const [{ origin, hosts, ssh, nodes, drain, hooks, gates, workers }] = selectClusters(fleet, [name]) as [ClusterSpec];
   // What the run leaves out was settled by its plan, and its backups rest on that.
   const names = Object.keys({ ...stored.nodes, ...nodes });
   const reached = names.map((node) => [node, { ssh, ...nodes[node], exclude: exclusionOf(stored, node) }]);

@@ -29,6 +29,7 @@ export function loadFleet(file: string, stateFolder: string): Fleet {
     }
   };
   return resolveFleet(parseFleet(read(file), file), {
+    origin: resolve(file),
     user: loginName(),
     defaultStore: join(stateFolder, 'store'),
     absolutePath,

@@ -143,7 +143,7 @@ export class Runs {
 
   /** Newest first. */
   async list({ activeOnly = false, limit = Number.POSITIVE_INFINITY } = {}): Promise<RunSummary[]> {
-    const query = `WorkflowType = "${FLEET_WORKFLOW}"${activeOnly ? ' AND ExecutionStatus = "Running"' : ''}`;
+    const query = `WorkflowType = "${FLEET_WORKFLOW}" AND TaskQueue = "${this.taskQueue}"${activeOnly ? ' AND ExecutionStatus = "Running"' : ''}`;
     const found = await this.ask(async () => {
       const started = new Map<string, number>();
       for await (const { workflowId, startTime } of this.temporal.workflow.list({ query }))

@@ -7,8 +7,9 @@ export class Calendar {
 
   constructor(private readonly run: Supervisor) {}
 
-  async isOpen(): Promise<boolean> {
-    return (await this.look()).open;
+  /** Whether something disruptive may start at this moment. */
+  async isClear(): Promise<boolean> {
+    return (await this.look()).open && this.run.unhindered;
   }
 
   /** Returns once something disruptive may start, with whether that took a wait for the calendar. */

@@ -30,6 +30,8 @@ export class ClusterRun extends Supervisor {
   readonly calendar = new Calendar(this);
   /** What to see to, in this order, if the run ends early. */
   readonly ifCutShort = new Set<(reason: StopReason | undefined) => Promise<void>>();
+  /** How often each node's workflow has been started. */
+  readonly turns = new Map<string, number>();
   private mayHoldLock = false;
 
   /** The whole of a cluster's workflow. However `work` ends, the lock is seen to and the cordons are listed. */

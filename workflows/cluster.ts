@@ -12,8 +12,9 @@ import { upgradeKubelets, upgradeWorkerNodes } from './rollout.js';
 
 /** An autoscaler could go on adding old nodes for ever. */
 const ROUNDS_FOR_LATE_NODES = 3;
+const BACKUP_FRESH_MS = 30 * 60_000;
 
-type Stage = (nodes: readonly NodeRef[]) => Promise<string | undefined>;
+type Stage = (nodes: readonly NodeRef[], options?: { again: boolean }) => Promise<string | undefined>;
 
 /** One cluster's upgrade, or for `prepare` only its staging. */
 export function upgradeCluster(input: ClusterInput | undefined): Promise<ClusterOutcome> {
@@ -32,10 +33,9 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
     if (preparing) return;
 
     const whole: Occasion = { from: first.from, to: last.to };
+    const open = opener(run, whole);
     for (const [index, { from, to: hop }] of plan.hops.entries()) {
-      const { work, backup } = await prepareHop(run, stage, { from, to: hop }, plan.hops[index + 1]?.to);
-      if (index === 0) await openCluster(run, whole);
-      await run.checkpoint();
+      const { work, backup } = await prepareHop(run, stage, { from, to: hop }, plan.hops[index + 1]?.to, open);
       run.outcome.disrupted = true;
       await run.step('begin-hop', { hop, from, backup });
       // All API servers move before any kubelet: a new kubelet may not work with an old API server.
@@ -66,8 +66,8 @@ async function preflight(run: ClusterRun) {
 function stager(run: ClusterRun, hops: readonly Hop[]): Stage {
   const versions = hops.map(({ to }) => to);
   const staged = new Set<string>();
-  return async (nodes) => {
-    const fresh = nodes.filter(({ name }) => !staged.has(name));
+  return async (nodes, options) => {
+    const fresh = nodes.filter(({ name }) => options?.again || !staged.has(name));
     if (fresh.length === 0) return undefined;
     await run.sideBySide(fresh, (node) => run.step('stage-packages', { node, versions }));
     const images = await run.step('list-images', { versions });
@@ -80,25 +80,40 @@ function stager(run: ClusterRun, hops: readonly Hop[]): Stage {
   };
 }
 
-/** If the window closes meanwhile, it is all done again at the next: a hop must not start from a week-old backup. */
-async function prepareHop(run: ClusterRun, stage: Stage, { from, to: hop }: Hop, next: string | undefined) {
+/** If the window closes meanwhile, or the run is held up for long, it is all done again: the backup is the way back. */
+async function prepareHop(
+  run: ClusterRun,
+  stage: Stage,
+  { from, to: hop }: Hop,
+  next: string | undefined,
+  open: () => Promise<void>,
+) {
   for (;;) {
     await run.calendar.clearance();
     await passGates(run, { from, to: hop, hop });
     const work = await run.step('survey', { hop, next });
     await stage(work.nodes);
     const backup = await backUp(run, work.nodes, hop);
+    const stale = Date.now() + BACKUP_FRESH_MS;
     await run.checkpoint();
-    if (await run.calendar.isOpen()) return { work, backup };
+    await open();
+    await run.checkpoint();
+    if (Date.now() < stale && (await run.calendar.isClear())) return { work, backup };
   }
 }
 
-async function openCluster(run: ClusterRun, whole: Occasion): Promise<void> {
-  run.ifCutShort.add(async (reason) => {
-    // A rollback runs them at its own end.
-    if (reason !== 'hand-over') await runRemainingHooks(run, 'afterCluster', whole);
-  });
-  await runHooks(run, 'beforeCluster', whole);
+/** Returns a function that runs the `beforeCluster` hooks, the first time that it is called. */
+function opener(run: ClusterRun, whole: Occasion): () => Promise<void> {
+  let opened = false;
+  return async () => {
+    if (opened) return;
+    opened = true;
+    run.ifCutShort.add(async (reason) => {
+      // A rollback runs them at its own end.
+      if (reason !== 'hand-over') await runRemainingHooks(run, 'afterCluster', whole);
+    });
+    await runHooks(run, 'beforeCluster', whole);
+  };
 }
 
 /** Nodes that joined during the last hop with an older kubelet. Their files are added to that hop's backup. */
@@ -113,7 +128,7 @@ async function upgradeLateNodes(
   for (let round = 0; late.length > 0 && round < ROUNDS_FOR_LATE_NODES; round++) {
     const work = await run.step('survey', { hop });
     const nodes = work.stretches.flatMap((stretch) => stretch.nodes);
-    await stage(nodes);
+    await stage(nodes, { again: true });
     await run.sideBySide(nodes, (node) => run.step('save-files', { node, backup, hop }));
     await upgradeWorkerNodes(run, place, work);
     late = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: true });

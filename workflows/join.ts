@@ -22,12 +22,15 @@ export function joinCluster(untrusted: ClusterInput | undefined): Promise<Cluste
         run.notes.push(`A bootstrap token may be left until it expires. ${result.message}`);
     });
     // A hop may begin meanwhile. Then the host needs other versions, and its hooks another configuration.
-    for (let joined = false; !joined; ) {
+    for (let joined = false, prepared = ''; !joined; ) {
       const versions = await run.link.interruptibly(() => run.step('await-join', { node }));
       await run.checkpoint();
       const hop = versions.kubeadm;
-      await run.step('join-packages', { node, hop, versions });
-      await runHooks(run, 'beforeJoin', { node, hop, to: versions.kubelet });
+      if (prepared !== JSON.stringify(versions)) {
+        await run.step('join-packages', { node, hop, versions });
+        await runHooks(run, 'beforeJoin', { node, hop, to: versions.kubelet });
+        prepared = JSON.stringify(versions);
+      }
       await run.checkpoint();
       joined = await run.step('join', { node, hop, versions, ignorePreflightErrors });
     }

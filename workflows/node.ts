@@ -24,42 +24,45 @@ export interface NodeOutcome {
   notes: string[];
 }
 
-/** One kubelet's upgrade. On a control plane, kubeadm has run already. */
+export function occasionOf({ from, hop }: Pick<NodeInput, 'from' | 'hop'>, node: NodeRef): Occasion {
+  return { node, from, to: hop, hop };
+}
+
+/** One kubelet's upgrade. Its gates have just held and, on a control plane, kubeadm has run. */
 export function upgradeNode(untrusted: NodeInput | undefined): Promise<NodeOutcome> {
   const input = trusted(untrusted, 'node');
-  const { node, from, hop } = input;
-  const occasion = { node, from, to: hop, hop };
+  const { node, hop } = input;
+  const occasion = occasionOf(input, node);
   const run = new Supervisor(input.ref);
   run.policy = input.policy;
-  let reached: 'gates' | 'drain' | 'changes' | 'end' = 'gates';
+  let drainedAtMost = true;
 
   const upgrade = async (step: RunStep): Promise<void> => {
-    await passGates(run, occasion);
-    reached = 'drain';
+    drainedAtMost = true;
+    run.hooksTried.clear();
     await runHooks(run, 'beforeDrain', occasion);
     if (node.role === 'worker') {
       await step('kubeadm', { node, hop });
       await step('kubelet-config', { node, hop });
     }
     await step('drain', { node, hop });
-    reached = 'changes';
+    drainedAtMost = false;
     await runHooks(run, 'afterDrain', occasion);
     await step('kubelet', { node, hop });
     await runHooks(run, 'beforeUncordon', occasion);
     await step('uncordon', { node, hop });
-    reached = 'end';
     await runHooks(run, 'afterNode', occasion);
     await passGates(run, occasion);
   };
 
   const tidyUp = async (end: NodeOutcome['end']): Promise<void> => {
-    if (reached === 'gates' || end === 'orphaned') return;
+    if (end === 'orphaned') return;
     // A node that was only drained is as good as before. One that is in doubt stays out of service.
-    if (reached === 'drain') {
+    if (drainedAtMost) {
       await runRemainingHooks(run, 'beforeUncordon', occasion);
       await run.tidy('uncordon', { node, hop });
     }
-    if (reached !== 'changes' || end !== 'hand-over') await runRemainingHooks(run, 'afterNode', occasion);
+    await runRemainingHooks(run, 'afterNode', occasion);
   };
 
   return CancellationScope.nonCancellable(async () => {
@@ -93,6 +96,7 @@ async function rollingBackOnFailure(
       if (!(error instanceof StepFailed)) throw error;
       await rollBackNode(run, { node: input.node, hop: input.hop, to: input.from, backup: input.backup }, true);
       await run.askOperator(error, true);
+      await passGates(run, occasionOf(input, input.node));
     }
   }
 }

@@ -1,3 +1,4 @@
+import type { Occasion } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
 import type { RollbackPlan, RollbackStage } from '../model/rollback.js';
 import { listed } from '../model/text.js';
@@ -14,9 +15,12 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
   const { ref, wayBack } = trusted(untrusted, 'wayBack');
   return ClusterRun.conduct(ref, async (run) => {
     run.policy = await run.step('settings', {});
+    // The run that is undone has left its `always` hooks to this one, however far this one gets.
+    const whole: Occasion = {};
+    const reachedCluster = (): boolean => run.ref.controlPlanes.length > 0;
+    run.ifCutShort.add(async () => (reachedCluster() ? runRemainingHooks(run, 'afterCluster', whole) : undefined));
     const plan = await lockAndPlan(run, wayBack as WayBackOrder);
-    const whole = { from: plan.stages[0]?.from, to: plan.stages.at(-1)?.to };
-    run.ifCutShort.add(() => runRemainingHooks(run, 'afterCluster', whole));
+    Object.assign(whole, { from: plan.stages[0]?.from, to: plan.stages.at(-1)?.to });
     const damage = await run.step('verify-backup', {
       stages: plan.stages.map(({ backup, method }) => ({ backup, method })),
     });
@@ -39,7 +43,7 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
         );
       await run.step('end-rollback', { hop });
     }
-    if (plan.controlPlanes.length > 0) await runHooks(run, 'afterCluster', whole, { onlyAlways: true });
+    if (reachedCluster()) await runHooks(run, 'afterCluster', whole, { onlyAlways: true });
     const { skippedNodes, notes } = run.outcome;
     if (skippedNodes.length > 0 && plan.extent !== 'node') {
       notes.push(

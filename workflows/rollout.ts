@@ -3,9 +3,9 @@ import type { StepResult } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
 import { PENDING_TAINT, type Stretch } from '../model/rollout.js';
 import type { ClusterRun } from './cluster-run.js';
-import { soak } from './gates.js';
+import { passGates, soak } from './gates.js';
 import { Stopped } from './link.js';
-import { type NodeInput, upgradeNode } from './node.js';
+import { type NodeInput, occasionOf, upgradeNode } from './node.js';
 import { NodeSkipped, StepFailed } from './supervisor.js';
 
 /** How far down the queue a node is looked for that may start. */
@@ -16,7 +16,10 @@ type Place = Pick<NodeInput, 'from' | 'hop' | 'backup'>;
 /** The control planes' own kubelets, one at a time. */
 export function upgradeKubelets(run: ClusterRun, place: Place, nodes: readonly NodeRef[]): Promise<void> {
   return run.inTurn(nodes, async (node) => {
-    await run.calendar.clearance();
+    do {
+      await run.calendar.clearance();
+      await passGates(run, occasionOf(place, node));
+    } while (!(await run.calendar.isClear()));
     await inChild(run, place, node);
   });
 }
@@ -69,17 +72,28 @@ async function slide(run: ClusterRun, place: Place, { group, nodes }: Stretch): 
         ended++;
       });
   };
-  const mayStart = async (): Promise<boolean> => (await run.calendar.isOpen()) && run.unhindered && errors.length === 0;
+  const mayStart = async (): Promise<boolean> => (await run.calendar.isClear()) && errors.length === 0;
+  const pick = async (waiting: string[]): Promise<string[]> =>
+    run.link.interruptibly(() => run.step('pick-nodes', { hop: place.hop, group, waiting, busy: [...busy] }));
+
+  const startNext = async (): Promise<void> => {
+    for (const name of await pick([...queue.keys()].slice(0, LOOK_AHEAD))) {
+      const node = queue.get(name) as NodeRef;
+      if ((await run.currentPolicy()).gates.length > 0) {
+        await passGates(run, occasionOf(place, node));
+        // A gate may have taken hours, so all that let the node start is asked again.
+        if (!(await mayStart()) || (await pick([name])).length === 0) return;
+      }
+      if (!(await mayStart())) return;
+      start(node);
+    }
+  };
 
   try {
     while (queue.size > 0 && errors.length === 0) {
       if (busy.size === 0) await run.calendar.clearance();
       const [endedBefore, heardBefore] = [ended, run.link.heard];
-      if (await mayStart()) {
-        const input = { hop: place.hop, group, waiting: [...queue.keys()].slice(0, LOOK_AHEAD), busy: [...busy] };
-        const picked = await run.link.interruptibly(() => run.step('pick-nodes', input));
-        if (await mayStart()) for (const name of picked) start(queue.get(name) as NodeRef);
-      }
+      if (await mayStart()) await startNext();
       await condition(() => busy.size === 0 || ended > endedBefore || run.link.heard > heardBefore);
     }
   } finally {
@@ -89,8 +103,12 @@ async function slide(run: ClusterRun, place: Place, { group, nodes }: Stretch): 
 }
 
 async function inChild(run: ClusterRun, place: Place, node: NodeRef): Promise<void> {
+  // A node may be replaced by an older one of the same name, and an ID is good for one execution.
+  const id = `${workflowInfo().workflowId}/${place.hop}/${node.name}`;
+  const turn = (run.turns.get(id) ?? 0) + 1;
+  run.turns.set(id, turn);
   const child = await startChild(upgradeNode, {
-    workflowId: `${workflowInfo().workflowId}/${place.hop}/${node.name}`,
+    workflowId: turn === 1 ? id : `${id}/${turn}`,
     args: [{ ...place, node, ref: run.ref, policy: await run.currentPolicy() }],
     parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
   });

@@ -22,7 +22,7 @@ export async function readGate(step: Step, gate: GateSpec, occasion: Occasion): 
 }
 
 async function askProgram(step: Step, { run, env, timeout }: Program, occasion: Occasion): Promise<Reading> {
-  const secrets = secretsIn(env);
+  const secrets = secretsIn(step, env);
   let last = '';
   const trouble = await runLocally({
     content: await readAttachment(step.store, run),
@@ -39,7 +39,10 @@ async function askProgram(step: Step, { run, env, timeout }: Program, occasion: 
 
 /** The response, or why there is none. */
 async function fetchFrom(step: Step, url: URL, { tokenEnv, caFile }: WebEndpoint) {
-  const access = { token: tokenEnv && secretIn(tokenEnv), ca: caFile && (await readAttachment(step.store, caFile)) };
+  const access = {
+    token: tokenEnv && secretIn(step, tokenEnv),
+    ca: caFile && (await readAttachment(step.store, caFile)),
+  };
   return webGet(url, access).catch((error: unknown) => {
     const cause = systemCode(error) === 'ABORT_ERR' ? 'it timed out' : messageOf(error) || systemCode(error);
     return `${url.origin} gave no answer: ${cause}.`;

@@ -1,4 +1,5 @@
 import { Fault } from '../../model/fault.js';
+import { variableFor } from '../../remote/variables.js';
 import type { Step } from '../step.js';
 import type { Occasion } from '../types.js';
 
@@ -14,15 +15,15 @@ export function occasionVariables({ request, cluster }: Step, { node, from, to }
 }
 
 /** A variable that the fleet file names. Passing: after a restart of the engine, the next command hands it over. */
-export function secretIn(name: string): string {
-  const value = process.env[name];
+export function secretIn({ cluster }: Step, name: string): string {
+  const value = variableFor(cluster.spec.origin, name);
   if (value) return value;
   const remedy = 'Export it, and retry from that shell. On a shared service, set it for every worker.';
   throw new Fault('credentials', `The variable ${name} is not set on the worker.`, remedy, { passing: true });
 }
 
-export function secretsIn(names: readonly string[]): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, secretIn(name)]));
+export function secretsIn(step: Step, names: readonly string[]): Record<string, string> {
+  return Object.fromEntries(names.map((name) => [name, secretIn(step, name)]));
 }
 
 /** A script may print what it was given. A value too short to be a secret would only garble its output. */
@@ -36,3 +37,5 @@ export function withoutSecrets(text: string, secrets: Record<string, string>): s
     text,
   );
 }
+
+export const HOOK_REMEDY = 'It is not run again unasked. Correct the cause and retry, or skip the hook.';

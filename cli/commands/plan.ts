@@ -12,6 +12,12 @@ import { renderPlan } from '../render/plan.js';
 
 export async function plan(options: PlanOptions & OutputOptions & { out?: string }): Promise<ExitCode> {
   const fleet = readFleet(options);
+  if (options.ignore && options.out !== undefined && options.reason === undefined)
+    throw new Fault(
+      'usage',
+      'Saving a plan that ignores a check needs a reason, for the record.',
+      'Pass --reason TEXT.',
+    );
   const order = {
     ...sign(options.reason),
     kind: 'upgrade',

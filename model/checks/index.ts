@@ -44,6 +44,7 @@ import { packagesAvailable } from './packages-available.js';
 import { podAdmission } from './pod-admission.js';
 import { removedApis } from './removed-apis.js';
 import { removedFlags } from './removed-flags.js';
+import { runSize } from './run-size.js';
 import { scope } from './scope.js';
 import { staticPods } from './static-pods.js';
 import { supportedSetup } from './supported-setup.js';
@@ -59,6 +60,7 @@ export const CHECKS: readonly Check[] = [
   versionPath,
   versionSkew,
   scope,
+  runSize,
   knownVersions,
   kubeadmRelease,
   kubeadmConfig,

@@ -5,6 +5,7 @@ import { type Attachment, type ClusterSpec, type Fleet, isS3, type SshSpec } fro
 
 /** What the defaults take from the machine on which the file is read. */
 export interface Surroundings {
+  origin: string;
   user: string;
   defaultStore: string;
   /** Expands `~`, and resolves against the fleet file's folder. */
@@ -38,6 +39,7 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
   ]);
   return {
     name: cluster.name,
+    origin: around.origin,
     labels: cluster.labels ?? {},
     wave: resolveWave(file.waves ?? [], cluster.labels ?? {}),
     taskQueue: cluster.taskQueue,

@@ -80,6 +80,8 @@ function hooksAt(point: HookPoint) {
       if (reboot && !MAY_REBOOT.includes(point)) refuse(context, 'reboot', `is only for ${MAY_REBOOT.join(', ')}`);
       if (always && !MAY_BE_ALWAYS.includes(point))
         refuse(context, 'always', `is only for ${MAY_BE_ALWAYS.join(', ')}`);
+      if (reboot && always)
+        refuse(context, 'reboot', 'cannot go with `always`, which also runs on a node that was not drained');
       if (env && runOn !== 'worker')
         refuse(context, 'env', 'is only for `runOn: worker`, so that no secret reaches a node');
     }),

@@ -26,6 +26,8 @@ export function isS3(url: string): boolean {
 
 export interface ClusterSpec {
   name: string;
+  /** The path of the fleet file. */
+  origin: string;
   labels: Labels;
   /** Absent where the file has no waves. */
   wave?: WaveSpec;

@@ -22,6 +22,14 @@ interface Documents {
   'rolled-back': { by: string };
 }
 
+/** One try of a hook on a worker. */
+export interface HookState {
+  /** Its worker moves this on for as long as it runs. */
+  pulse?: number;
+  /** Once it has ended: why it failed, or null. */
+  trouble?: string | null;
+}
+
 /** What one run has in the store about one cluster. Temporal's history holds only the way here. */
 export class ClusterRecords {
   private readonly root: Key;
@@ -86,12 +94,11 @@ export class ClusterRecords {
     return this.store.create([...this.root, 'hooks', `${name}.json`], toJson({}));
   }
 
-  async saveHookResult(name: string, result: { trouble: string | null }): Promise<void> {
-    await this.store.put([...this.root, 'hooks', `${name}.json`], toJson(result));
+  async saveHookState(name: string, state: HookState): Promise<void> {
+    await this.store.put([...this.root, 'hooks', `${name}.json`], toJson(state));
   }
 
-  /** `trouble` is undefined for a try that has not ended. */
-  hookResult(name: string): Promise<{ trouble?: string | null } | undefined> {
+  hookState(name: string): Promise<HookState | undefined> {
     return getJson(this.store, [...this.root, 'hooks', `${name}.json`]);
   }
 

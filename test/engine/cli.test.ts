@@ -33,6 +33,7 @@ it.each([
   ['upgrade --plan plan.json --to 1.32', 'usage', 'cannot be used with'],
   ['upgrade --plan fleet.yaml', 'usage', 'is not a plan'],
   ['plan --to 1.32 --only control-plane --node w1', 'usage', 'exclude each other'],
+  ['plan --to 1.32 --ignore swap --out plan.json', 'usage', 'needs a reason'],
   ['join a;b', 'usage', 'not an address'],
   ['skip --node w1', 'usage', '--reason'],
   ['rollback --reason why', 'usage', 'which clusters'],

@@ -18,7 +18,7 @@ const folder = mkdtempSync(join(tmpdir(), 'kubeferry-test-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const store = openStore({ url: pathToFileURL(folder).href });
-const step = { store, signal: new AbortController().signal };
+const step = { store, cluster: { spec: {} }, signal: new AbortController().signal };
 
 async function look(gate) {
   const { verdict, reason } = await readGate(step, gate, {});

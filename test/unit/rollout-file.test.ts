@@ -23,6 +23,7 @@ it.each([
   [{ hooks: { afterDrian: hook() } }, 'Did you mean "afterDrain"?'],
   [{ hooks: { afterDrain: hook({ rebot: true }) } }, 'Did you mean "reboot"?'],
   [{ hooks: { beforeDrain: hook({ reboot: true }) } }, 'reboot is only for'],
+  [{ hooks: { beforeUncordon: hook({ reboot: true, always: true }) } }, 'cannot go with `always`'],
   [{ hooks: { beforeCluster: hook({ always: true }) } }, 'always is only for'],
   [{ hooks: { afterNode: hook({ env: ['TOKEN'] }) } }, 'no secret reaches a node'],
   [{ hooks: { afterNode: [...hook(), ...hook()] } }, 'is used twice'],
@@ -121,6 +122,15 @@ cases(
   '1.31.4',
   '1.35.2',
 );
+
+const grownTo =
+  (size) =>
+  ({ facts, w }) =>
+    facts.nodes.push(...Array.from({ length: size }, (_, index) => ({ ...w, name: `n${index}` })));
+cases('run-size', [
+  ['passes 900 nodes', grownTo(900)],
+  ['blocks 1,000', grownTo(1000), /^blocker .*outgrow/],
+]);
 
 const besideACordon = (keys) => (made) => withSpec(keys)(made).leftOut.push({ ...made.w, name: 'w2', cordoned: true });
 cases('max-unavailable', [

@@ -90,7 +90,7 @@ describe.concurrent('hooks and gates', { timeout: 900_000 }, () => {
   it.for([
     ['an abort', 'drain w1', ['node cp1', 'node w1', 'cluster']],
     ['an abort', 'snapshot', []],
-    ['a rollback', 'kubelet w1', ['node cp1', 'node w1', 'node cp1', 'cluster']],
+    ['a rollback', 'kubelet w1', ['node cp1', 'node w1', 'node w1', 'node cp1', 'cluster']],
   ])('run the `always` ones after %s at %s', async ([end, label, expected], { expect }) => {
     const world = rig.world(['cp1', 'w1']);
     const { hook, read } = notebook();
@@ -125,6 +125,33 @@ describe.concurrent('hooks and gates', { timeout: 900_000 }, () => {
     expect(world.trace).not.toContain('begin-hop');
     writeFileSync(file, '');
     expect((await rig.rest(id)).state).toBe('succeeded');
+  });
+
+  it('start no node whose gate turns good during a pause', async ({ expect }) => {
+    const world = rig.world(['cp1', 'w1']);
+    const hold = holdAt(world, 'gate g w1');
+    const id = await rig.upgrade(world, { gates: [{ name: 'g', run: rig.script('true') }] });
+    await hold.reached;
+    await rig.control(id, 'pause');
+    await eventually('the pause to arrive', async () => {
+      const { events } = await rig.client.workflow.getHandle(`${id}/${world.name}`).fetchHistory();
+      return events.some((event) => event.workflowExecutionSignaledEventAttributes);
+    });
+    hold.release();
+    expect([(await rig.rest(id)).state, world.trace.at(-1)]).toEqual(['paused', 'gate g w1']);
+  });
+
+  it("run the cluster's `always` ones when the rollback that took a run over is refused", async ({ expect }) => {
+    const world = rig.world(['cp1']);
+    const { hook, read } = notebook();
+    const settings = { hooks: { afterCluster: [hook('cluster', { always: true })] } };
+    failAt(world, 'verify');
+    const id = await rig.upgrade(world, settings);
+    await rig.rest(id);
+    expect([(await rig.rest(await rig.rollBack(id, world, {}, settings))).state, ...read()]).toEqual([
+      'failed',
+      'cluster',
+    ]);
   });
 
   it.for([

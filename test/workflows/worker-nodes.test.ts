@@ -118,12 +118,13 @@ describe.concurrent('worker nodes', { timeout: 900_000 }, () => {
     expect([...world.versions, ...world.strays, ...world.broken]).toEqual(['1.31.4']);
   });
 
-  it('that join late are upgraded, and rolled back', async ({ expect }) => {
+  it('that join late, or come back with an old image, are upgraded and rolled back', async ({ expect }) => {
     const world = worldOf(1);
     const hold = holdAt(world, 'verify');
     const id = await rig.upgrade(world, { target: '1.31.5' });
     await hold.reached;
     world.add('late', '1.31.4');
+    Object.assign(world.node('w1'), { kubeadm: '1.31.4', kubelet: '1.31.4', staged: [] });
     hold.release();
     expect([(await rig.rest(id)).state, ...world.versions, ...world.broken]).toEqual(['succeeded', '1.31.5']);
     expect([(await rig.rest(await rig.rollBack(id, world))).state, ...world.versions]).toEqual(['succeeded', '1.31.4']);

@@ -8,7 +8,7 @@ import { tail } from '../../model/text.js';
 import { isOlder } from '../../model/version.js';
 import { type BuildInfo, buildInfo } from '../build-info.js';
 import { connectClient, type Endpoint } from '../endpoint.js';
-import { handOver } from './handover.js';
+import { type FleetNeeds, type Handover, handOver, handoverFor } from './handover.js';
 import { isOurs, spawnDetached, stopProcess } from './processes.js';
 import { configureServer, freePort, NAMESPACE, serverArguments } from './server.js';
 import { type EngineRecord, StateFolder } from './state-folder.js';
@@ -50,18 +50,18 @@ export function engineStatus(folder = new StateFolder()): EngineStatus {
 }
 
 /** Starts whatever part of the embedded engine is not running, and hands it this shell's agent and variables. */
-export async function ensureEngine(tell: (line: string) => void, variables: readonly string[] = []): Promise<Endpoint> {
+export async function ensureEngine(tell: (line: string) => void, needs?: FleetNeeds): Promise<Endpoint> {
   const folder = StateFolder.open();
   folder.payloadKey();
-  folder.variableNames(variables);
+  const handover = handoverFor(folder, needs);
   const current = async (): Promise<EngineRecord | undefined> => {
     const record = folder.record();
-    const build = record && engineStatus(folder).running ? await greet(folder, record) : undefined;
+    const build = record && engineStatus(folder).running ? await handOver(record.socket, handover) : undefined;
     return record && build && !(await shouldReplace(build, endpointOf(folder, record))) ? record : undefined;
   };
   return endpointOf(
     folder,
-    (await current()) ?? (await exclusively(folder, async () => (await current()) ?? start(folder, tell))),
+    (await current()) ?? (await exclusively(folder, async () => (await current()) ?? start(folder, tell, handover))),
   );
 }
 
@@ -76,16 +76,6 @@ export async function stopEngine(): Promise<void> {
     await stopProcess(serverPid ?? undefined, folder.path);
     removeSocket(folder);
   });
-}
-
-function greet(folder: StateFolder, { socket }: EngineRecord): Promise<BuildInfo | undefined> {
-  const names = folder.variableNames([]);
-  const wanted = (name: string): boolean =>
-    names.includes(name) || (names.includes('AWS_*') && name.startsWith('AWS_'));
-  const variables = Object.entries(process.env).flatMap(([name, value]) =>
-    value && wanted(name) ? [[name, value]] : [],
-  );
-  return handOver(socket, { agentSocket: process.env.SSH_AUTH_SOCK, variables: Object.fromEntries(variables) });
 }
 
 /** A newer kubeferry replaces an older engine, but never under a run. */
@@ -114,7 +104,7 @@ async function exclusively<T>(folder: StateFolder, work: () => Promise<T>): Prom
   }
 }
 
-async function start(folder: StateFolder, tell: (line: string) => void): Promise<EngineRecord> {
+async function start(folder: StateFolder, tell: (line: string) => void, handover: Handover): Promise<EngineRecord> {
   const previous = folder.record();
   const serverLives = previous !== undefined && isOurs(previous.serverPid, folder.path);
   await stopProcess(previous?.workerPid, folder.path, 'SIGKILL');
@@ -142,7 +132,12 @@ async function start(folder: StateFolder, tell: (line: string) => void): Promise
   const main = fileURLToPath(new URL('./main.js', import.meta.url));
   record.workerPid = spawnDetached(process.execPath, [main, folder.path], folder.file('worker.log'), {});
   folder.saveRecord(record);
-  await waitUntilUp(folder, 'worker.log', record.workerPid, async () => (await greet(folder, record)) !== undefined);
+  await waitUntilUp(
+    folder,
+    'worker.log',
+    record.workerPid,
+    async () => (await handOver(record.socket, handover)) !== undefined,
+  );
   return record;
 }
 

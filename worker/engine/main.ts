@@ -1,6 +1,8 @@
 // The embedded engine's worker process. Its argument is the state folder.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Identities } from '../../remote/ssh/identities.js';
+import { takeAwsVariables, takeVariables } from '../../remote/variables.js';
 import { buildInfo } from '../build-info.js';
 import { runWorker } from '../worker.js';
 import { endpointOf } from './engine.js';
@@ -18,11 +20,10 @@ const firstHandover = new Promise<void>((resolve) => {
   greeted = resolve;
 });
 
-function take({ agentSocket, variables = {} }: Handover): void {
+function take({ agentSocket, origin, variables = {}, aws = {} }: Handover): void {
   identities.addAgent(agentSocket);
-  // New credentials must not be mixed with the session token of the old.
-  if (variables.AWS_ACCESS_KEY_ID) delete process.env.AWS_SESSION_TOKEN;
-  Object.assign(process.env, variables);
+  takeVariables(origin, variables);
+  takeAwsVariables(aws);
   greeted();
 }
 
