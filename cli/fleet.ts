@@ -123,6 +123,7 @@ export async function specInRun(request: RunRequest, name: string, fleet: Fleet 
   }));
   return {
     ...stored,
+    origin,
     hosts,
     ssh,
     nodes: Object.fromEntries(reached),
