@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from '../duration.js';
+import { parseAddress } from './address.js';
 
 /** For what becomes part of a workflow ID, a store key or a path on a host. */
 export const NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/;
@@ -15,6 +16,7 @@ export function text(expected: string, accepts: (value: string) => boolean = (va
 
 export const name = text(`a name (${NAME_RULE})`, (value) => NAME.test(value));
 export const path = text('a path');
+export const address = text('an address such as host, user@host or user@host:22', (value) => !!parseAddress(value));
 export const flag = z.boolean({ error: 'must be true or false' });
 export const duration = text('a duration with its unit, such as 90s, 15m or 1h30m', (value) => !!parseDuration(value));
 export const variable = text('the name of an environment variable', (value) => /^[A-Za-z_]\w*$/.test(value));

@@ -1,7 +1,9 @@
 import { parseTarget } from '../version.js';
+import { resolvePackages } from './package-settings.js';
 import { resolveRollout, resolveWave } from './resolve-rollout.js';
-import type { FleetFile, SshKeys } from './schema.js';
-import { type Attachment, type ClusterSpec, type Fleet, isS3, type SshSpec } from './spec.js';
+import type { FleetFile } from './schema.js';
+import { type Attachment, type ClusterSpec, type Fleet, isS3 } from './spec.js';
+import { resolveSsh } from './ssh-settings.js';
 
 /** What the defaults take from the machine on which the file is read. */
 export interface Surroundings {
@@ -48,6 +50,7 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
     via: (cluster.via ?? defaults.via ?? []).flatMap((version) => parseTarget(version) ?? []),
     ssh: resolveSsh(ssh, around),
     nodes: Object.fromEntries(nodes),
+    packages: resolvePackages({ ...defaults.packages, ...cluster.packages }, around),
     controlPlane: { ...defaults.controlPlane, ...cluster.controlPlane },
     drain: {
       timeout: '15m',
@@ -62,16 +65,5 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
     fix: cluster.fix ?? defaults.fix ?? [],
     ignore: cluster.ignore ?? defaults.ignore ?? [],
     ...resolveRollout(defaults, cluster, around),
-  };
-}
-
-function resolveSsh(keys: SshKeys, around: Surroundings): SshSpec {
-  return {
-    user: keys.user ?? around.user,
-    port: keys.port ?? 22,
-    identityFile: keys.identityFile && around.absolutePath(keys.identityFile),
-    jump: keys.jump ?? [],
-    knownHostsFile: around.absolutePath(keys.knownHostsFile ?? '~/.ssh/known_hosts'),
-    hostKeys: keys.hostKeys ?? 'strict',
   };
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { API_VERSION } from '../api-version.js';
 import { isRelease, parseTarget } from '../version.js';
-import { parseAddress } from './address.js';
 import { fixMistake, waiverMistake } from './check-names.js';
 import {
+  address,
   duration,
   flag,
   labels,
@@ -12,16 +12,16 @@ import {
   name,
   namedList,
   oneOf,
-  oneOrMore,
   path,
   text,
   webAddress,
   whole,
 } from './fields.js';
+import { packages } from './package-settings.js';
 import { freeze, gate, hooks, wave, waveMistakes, window, workers } from './rollout-schema.js';
 import { isS3 } from './spec.js';
+import { ssh } from './ssh-settings.js';
 
-const address = text('an address such as host, user@host or user@host:22', (value) => !!parseAddress(value));
 const target = text('a version such as "1.33.4", or a minor such as "1.33"', (value) => !!parseTarget(value));
 const release = text('a full version such as "1.32.3"', (value) => isRelease(parseTarget(value) ?? ''));
 
@@ -41,19 +41,11 @@ const waiver = map({
   until: text('a date such as 2027-03-01', (value) => z.iso.date().safeParse(value).success).optional(),
 });
 
-const ssh = map({
-  user: text('a user name'),
-  port: whole(1, 65_535),
-  identityFile: path,
-  jump: oneOrMore(address),
-  knownHostsFile: path,
-  hostKeys: oneOf('strict', 'accept-new'),
-}).partial();
-
 /** What `defaults` holds, and a cluster may override. */
 const settings = map({
   via: list(release),
   ssh,
+  packages,
   controlPlane: map({ patches: text('an absolute path on the nodes', (value) => value.startsWith('/')) }).partial(),
   drain: map({ timeout: duration, deleteEmptyDirData: flag, deleteUnmanagedPods: flag }).partial(),
   retries: whole(0, 100),
@@ -118,4 +110,3 @@ export const fleetSchema = map({
 });
 
 export type FleetFile = z.infer<typeof fleetSchema>;
-export type SshKeys = z.infer<typeof ssh>;

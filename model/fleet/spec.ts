@@ -1,5 +1,6 @@
 import type { Version } from '../version.js';
 import type { Labels } from '../workloads.js';
+import type { PackagesSpec } from './package-settings.js';
 
 /** A fleet file with its defaults filled in and its paths absolute. It holds references to secrets, never one. */
 export interface Fleet {
@@ -38,6 +39,7 @@ export interface ClusterSpec {
   via: Version[];
   ssh: SshSpec;
   nodes: Record<string, { address?: string; ssh: SshSpec; exclude?: string }>;
+  packages: PackagesSpec;
   controlPlane: { patches?: string };
   drain: DrainSpec;
   retries: number;

@@ -1,0 +1,24 @@
+import type { z } from 'zod';
+import { address, map, oneOf, oneOrMore, path, text, whole } from './fields.js';
+import type { Surroundings } from './resolve.js';
+import type { SshSpec } from './spec.js';
+
+export const ssh = map({
+  user: text('a user name'),
+  port: whole(1, 65_535),
+  identityFile: path,
+  jump: oneOrMore(address),
+  knownHostsFile: path,
+  hostKeys: oneOf('strict', 'accept-new'),
+}).partial();
+
+export function resolveSsh(keys: z.infer<typeof ssh>, around: Surroundings): SshSpec {
+  return {
+    user: keys.user ?? around.user,
+    port: keys.port ?? 22,
+    identityFile: keys.identityFile && around.absolutePath(keys.identityFile),
+    jump: keys.jump ?? [],
+    knownHostsFile: around.absolutePath(keys.knownHostsFile ?? '~/.ssh/known_hosts'),
+    hostKeys: keys.hostKeys ?? 'strict',
+  };
+}
