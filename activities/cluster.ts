@@ -2,7 +2,7 @@ import type { ApiServerStatus, EtcdStatus, NodeRef } from '../model/facts.js';
 import { Fault, type Observed, observe } from '../model/fault.js';
 import type { ClusterSpec } from '../model/fleet/spec.js';
 import { ApiServer } from '../remote/api-server.js';
-import { EtcdMember } from '../remote/etcd.js';
+import { type Etcd, etcdOn } from '../remote/etcd.js';
 import { Host } from '../remote/host.js';
 import { Kubernetes } from '../remote/kubernetes.js';
 import type { SshPool } from '../remote/ssh/pool.js';
@@ -11,11 +11,11 @@ import { routeTo } from '../remote/ssh/route.js';
 /** How many hosts a step reads at once. */
 export const HOSTS_AT_ONCE = 16;
 
-type Addressed = Pick<NodeRef, 'name' | 'address'>;
+export type Addressed = Pick<NodeRef, 'name' | 'address'>;
 
 /** The ways into one cluster, for the length of one step. Credentials are read from the nodes and never stored. */
 export class Cluster {
-  private readonly clients = new Map<string, Promise<ApiServer | EtcdMember>>();
+  private readonly clients = new Map<string, Promise<ApiServer | Etcd>>();
   private kubernetes?: Kubernetes;
 
   constructor(
@@ -50,8 +50,8 @@ export class Cluster {
     return new Host(name, routeTo(own?.address ?? address, own?.ssh ?? this.spec.ssh), this.pool, this.scope);
   }
 
-  etcd(node: Addressed): Promise<EtcdMember> {
-    return this.client(`etcd ${node.name}`, () => EtcdMember.on(this.host(node)));
+  etcd(node: Addressed): Promise<Etcd> {
+    return this.client(`etcd ${node.name}`, () => etcdOn(this.host(node)));
   }
 
   apiStatus(node: Addressed): Promise<Observed<ApiServerStatus>> {
@@ -79,7 +79,7 @@ export class Cluster {
     return this.client(`api ${node.name}`, () => ApiServer.on(this.host(node)));
   }
 
-  private client<T extends ApiServer | EtcdMember>(key: string, open: () => Promise<T>): Promise<T> {
+  private client<T extends ApiServer | Etcd>(key: string, open: () => Promise<T>): Promise<T> {
     let client = this.clients.get(key) as Promise<T> | undefined;
     if (client === undefined) {
       client = open();

@@ -60,7 +60,7 @@ export async function compareNode(
   objects: ClusterObjects,
   withCoreDns: boolean,
 ): Promise<Comparison> {
-  const files = await KubeadmFiles.on(cluster.host(node), node, cluster.spec.controlPlane.patches);
+  const files = await KubeadmFiles.on(cluster.host(node), node, cluster.spec);
   if (files.installed === undefined)
     throw new Fault('packages', `kubeadm does not run on ${node.name}.`, 'Install it again.');
   const live: Documents = { ...files.live, corednsdeployment: withCoreDns ? objects.coreDns : undefined };

@@ -3,9 +3,11 @@ import type { ClusterConfiguration } from '../model/cluster-configuration.js';
 import { type ClusterFacts, isControlPlane, type NodeFacts, type NodeInfo, type Offers } from '../model/facts.js';
 import { known, observe } from '../model/fault.js';
 import { minorsToQuery, planRoute } from '../model/hops.js';
+import { originProblem } from '../model/package-origin.js';
 import { isLeftOut } from '../model/scope.js';
-import { Apt, releasesOf } from '../remote/apt.js';
 import { type HostReading, inspectEtcdDataDir, isFolder, readHost } from '../remote/host-facts.js';
+import { Packages } from '../remote/packages/packages.js';
+import { lookAtExternalEtcd } from './backup/external-etcd.js';
 import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
 import { discoverNodes } from './discover.js';
 import { gatherCustomisations } from './gather-customisations.js';
@@ -30,6 +32,7 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
     addons,
     nodes: readings.map(({ node }) => node),
     leftOut: all.filter((node) => isLeftOut(spec, node)),
+    externalEtcd: configuration.externalEtcd ? await lookAtExternalEtcd(cluster) : undefined,
     ownToken: request.token,
   };
 
@@ -54,7 +57,7 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
 
 export async function readNode(cluster: Cluster, info: NodeInfo, configuration: ClusterConfiguration) {
   const host = cluster.host(info);
-  const result = await observe(() => readHost(host));
+  const result = await observe(() => readHost(host, cluster.spec.packages.source));
   const reading = known(result);
   const node: NodeFacts = { ...info, host: result.ok ? { ok: true, value: result.value.facts } : result, offers: {} };
   if (reading && isControlPlane(info)) {
@@ -76,9 +79,8 @@ async function offersOf(
   reading: HostReading | undefined,
   minors: number[],
 ): Promise<Offers> {
-  const installed = reading?.facts.packages?.installed;
-  if (!reading?.source || !installed || minors.length === 0) return {};
-  const apt = new Apt(cluster.host(node), reading.source, releasesOf(installed));
-  const offers = await observe(() => apt.offers(minors));
+  const { packages } = cluster.spec;
+  if (reading === undefined || originProblem(reading.facts.packages, packages) || minors.length === 0) return {};
+  const offers = await observe(() => new Packages(cluster.host(node), reading, packages).offers(minors));
   return offers.ok ? offers.value : Object.fromEntries(minors.map((minor) => [minor, offers]));
 }

@@ -15,6 +15,7 @@ import { readClusterSettings } from '../remote/cluster-settings.js';
 import { readHelmReleases } from '../remote/helm.js';
 import type { HostReading } from '../remote/host-facts.js';
 import { type ReadinessReading, readReadiness } from '../remote/host-readiness.js';
+import { Packages } from '../remote/packages/packages.js';
 import { askTarget, type Setup } from '../remote/target-binaries.js';
 import { readWorkloads } from '../remote/workloads.js';
 import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
@@ -95,11 +96,12 @@ async function askOnBehalfOf(
     );
     // A worker node where there is one, to keep the writes off etcd's disk.
     const asker = able.find(({ node }) => !isControlPlane(node)) ?? able[0];
-    if (!asker?.reading.source) {
+    if (asker === undefined) {
       throw new Fault('packages', `No node can download ${version}.`, 'Clear the `packages-available` finding first.');
     }
     const setups = group.flatMap((each) => setupsOf(each, version, sharedConfig));
-    return askTarget(cluster.host(asker.node), asker.reading.source, {
+    const host = cluster.host(asker.node);
+    return askTarget(host, new Packages(host, asker.reading, cluster.spec.packages), {
       version,
       flags: group.flatMap(({ readiness }) => readiness.facts.kubelet.flags),
       setups,

@@ -1,7 +1,7 @@
 import type { NodeRef } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
 import { apiServerTrouble, etcdTrouble } from '../model/health.js';
-import { COMPONENTS, type Component } from '../model/static-pod.js';
+import { COMPONENTS, type Component, KUBERNETES_COMPONENTS } from '../model/static-pod.js';
 import type { Version } from '../model/version.js';
 import { ContainerRuntime } from '../remote/cri.js';
 import { gatherEvidence } from '../remote/evidence.js';
@@ -46,16 +46,16 @@ export async function waitForStaticPods(step: Step, node: NodeRef, version?: Ver
   };
   const trouble = async (runtime: ContainerRuntime): Promise<string | undefined> => {
     const running = await runtime.running();
-    for (const component of COMPONENTS) {
+    for (const component of manifests.etcd ? COMPONENTS : KUBERNETES_COMPONENTS) {
       const image = manifests[component]?.image ?? '';
-      const id = image && (await runtime.imageId(image));
+      const names = image ? await runtime.imageIdentifiers(image) : [];
       suspects = [component];
       const pod = `kube-system/${component}-${node.name}`;
-      if (!running.some((container) => container.pod === pod && id && container.images.includes(id))) {
+      if (!running.some((container) => container.pod === pod && container.images.some((id) => names.includes(id)))) {
         return `${component} is not running ${image || 'from a manifest'}.`;
       }
     }
-    suspects = ['etcd', 'kube-apiserver'];
+    suspects = manifests.etcd ? ['etcd', 'kube-apiserver'] : ['kube-apiserver'];
     const status = await cluster.apiStatus(node);
     if (status.ok && version && status.value.version !== version)
       return `The API server reports ${status.value.version}.`;

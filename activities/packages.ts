@@ -1,7 +1,6 @@
 import { type NodeRef, PACKAGES } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
-import { Apt, type PackageVersions } from '../remote/apt.js';
-import type { Host } from '../remote/host.js';
+import { Packages, type PackageVersions } from '../remote/packages/packages.js';
 import type { Step } from './step.js';
 
 /** Installs packages in a detached command, and then looks whether they are there. */
@@ -11,16 +10,19 @@ export async function installPackages(
   versions: PackageVersions,
   sourceMinor: number | undefined,
 ): Promise<void> {
-  const host = step.cluster.host(node);
-  const prepare = async (): Promise<string> => (await Apt.on(host)).installScript(versions, sourceMinor);
+  const prepare = async (): Promise<string> => (await packagesOn(step, node)).installScript(versions, sourceMinor);
   await step.runJob(node, 'Installing packages', prepare, 'install');
-  await verifyPackages(host, versions);
+  await verifyPackages(step, node, versions);
 }
 
-export async function verifyPackages(host: Host, versions: PackageVersions): Promise<void> {
-  const { installed } = await Apt.on(host);
+export function packagesOn({ cluster }: Step, node: NodeRef): Promise<Packages> {
+  return Packages.on(cluster.host(node), cluster.spec.packages);
+}
+
+export async function verifyPackages(step: Step, node: NodeRef, versions: PackageVersions): Promise<void> {
+  const { installed } = await packagesOn(step, node);
   const wrong = PACKAGES.find((name) => versions[name] && installed[name] && installed[name] !== versions[name]);
   if (wrong === undefined) return;
-  const message = `apt reported success on ${host.name}, but ${wrong} is at ${installed[wrong]}, not ${versions[wrong]}.`;
+  const message = `The installation reported success on ${node.name}, but ${wrong} is at ${installed[wrong]}, not ${versions[wrong]}.`;
   throw new Fault('verification', message, 'Check whether something else manages these packages.');
 }

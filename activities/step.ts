@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../model/duration.js';
-import type { NodeRef } from '../model/facts.js';
 import { type Evidence, Fault, isAccessFault, observe } from '../model/fault.js';
 import { Job } from '../remote/job.js';
 import { Backup } from '../remote/store/backups.js';
 import { ClusterRecords } from '../remote/store/run-records.js';
 import type { Store } from '../remote/store/store.js';
-import type { Cluster } from './cluster.js';
+import type { Addressed, Cluster } from './cluster.js';
 import type { StepLog } from './step-log.js';
 import type { ClusterRef, StepCall } from './types.js';
 
@@ -49,7 +48,7 @@ export class Step {
 
   /** Runs a detached command on a node, or attaches to it. See `Job.run`. A step with several names each `part`. */
   async runJob(
-    node: NodeRef,
+    node: Addressed,
     what: string,
     prepare: () => Promise<string> | string,
     part?: string,

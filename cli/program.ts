@@ -69,6 +69,7 @@ function addPlanning(program: Command): void {
   command(program, 'plan', 'show what an upgrade would do and what stands in its way; changes nothing', ...planning())
     .addOption(option.reason())
     .option('--out <file>', 'also save the plan, for `upgrade --plan`')
+    .option('--artifacts', 'print only the images and packages that the run needs, for mirroring')
     .action(lazily(async () => (await import('./commands/plan.js')).plan));
   command(
     program,

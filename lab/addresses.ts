@@ -1,6 +1,8 @@
 // Every cluster has a network of its own with no upstream, so all of them use the same addresses.
 export const HUB_ADDRESS = '10.77.0.1';
 export const API_ENDPOINT = `${HUB_ADDRESS}:6443`;
+/** An HTTP proxy that answers for every name from the hub's packages. */
+export const PROXY_ENDPOINT = `${HUB_ADDRESS}:3128`;
 export const REGISTRY_ENDPOINT = `${HUB_ADDRESS}:5000`;
 
 // The bastion has a subnet to itself, so that the hub routes its traffic and can drop it.

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { buildNodeImage } from './build/node-image.js';
 import { buildShared } from './build/shared.js';
+import { buildSources } from './build/sources.js';
 import { createCluster } from './cluster/create.js';
 import { destroyCluster } from './cluster/destroy.js';
 import { LabCluster } from './cluster/lab-cluster.js';
@@ -30,14 +31,15 @@ async function countNodes(): Promise<number> {
   const machines = await Promise.all(
     (await clusterNames()).map((name) => foldersIn(labPath('clusters', name, 'machines'))),
   );
-  return machines.flat().filter((name) => /^(cp|w|s)\d+$/.test(name)).length;
+  return machines.flat().filter((name) => /^(cp|w|s|e)\d+$/.test(name)).length;
 }
 
 /** Returns when all nodes and pods are Ready. The cluster outlives this process; a failed one is taken down. */
 export async function up(name: string, options: UpOptions = {}): Promise<LabCluster> {
   const layout = new Layout(name);
-  const { version, controlPlanes, workers, spares } = resolveOptions(options);
-  const nodes = planNodes(controlPlanes, workers, spares);
+  const shape = resolveOptions(options);
+  const { version, packages, etcd } = shape;
+  const nodes = planNodes(shape);
   requireLab();
   return withLock(`cluster-${name}`, async () => {
     if (existsSync(layout.record)) {
@@ -51,8 +53,9 @@ export async function up(name: string, options: UpOptions = {}): Promise<LabClus
     await checkInotify((await countNodes()) + nodes.length);
     const builds = await buildShared();
     const image = await buildNodeImage(builds, version);
+    const sources = await buildSources(builds, packages);
     try {
-      const record = await createCluster(layout, { version, nodes, builds, image });
+      const record = await createCluster(layout, { version, etcd, nodes, builds, sources, image });
       await writeFile(`${layout.record}.partial`, JSON.stringify(record));
       await rename(`${layout.record}.partial`, layout.record);
       return new LabCluster(layout, record);

@@ -1,5 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { dump } from 'js-yaml';
+import { PACKAGE_KINDS } from './build/sources.js';
+import { ETCD_KINDS } from './cluster/options.js';
 import { LabError } from './errors.js';
 import { runOn } from './host/process.js';
 import { down, open, type UpOptions, up } from './index.js';
@@ -22,6 +24,8 @@ program
   .option('--control-planes <count>', 'number of control planes', wholeNumber, 1)
   .option('--workers <count>', 'number of workers', wholeNumber, 1)
   .option('--spares <count>', 'number of hosts that are ready to join, and have not', wholeNumber, 0)
+  .option('--packages <kinds>', `${PACKAGE_KINDS.join(', ')}, or several with commas for the nodes in turn`, 'apt')
+  .option('--etcd <kind>', ETCD_KINDS.join(', '), 'stacked')
   .action(async (name: string, options: UpOptions) => {
     const { nodes } = await up(name, options);
     console.log(`${name} is up: ${nodes.map((node) => node.name).join(', ')}`);

@@ -35,7 +35,9 @@ export interface Snapshot {
   /** The oldest API server's. */
   kubernetesVersion: Version;
   revision: number;
+  /** Empty for an external etcd, which has `externalEndpoints` instead. */
   members: SavedMember[];
+  externalEndpoints?: string[];
   file: BackupFile;
   /** The objects that kubeadm rewrites, and the names of the persistent volumes. */
   objects: BackupFile;

@@ -32,7 +32,12 @@ const schema = z.object({
   apiServer: component,
   controllerManager: component,
   scheduler: component,
-  etcd: z.object({ local: z.object({ dataDir: text, imageTag: text, extraArgs }).nullish() }).nullish(),
+  etcd: z
+    .object({
+      local: z.object({ dataDir: text, imageTag: text, extraArgs }).nullish(),
+      external: z.object({}).nullish(),
+    })
+    .nullish(),
   dns: z.object({ imageRepository: text, imageTag: text, disabled }).nullish(),
   proxy: z.object({ disabled }).nullish(),
 });
@@ -49,6 +54,8 @@ export interface ClusterConfiguration {
   /** Where kubeadm believes that etcd's data is, on every control plane. */
   etcdDataDir: string;
   etcdImageTag?: string;
+  /** Whether etcd is run by other means than kubeadm. */
+  externalEtcd: boolean;
   imageRepository: string;
   dns: { imageRepository?: string; imageTag?: string; disabled: boolean };
   proxyDisabled: boolean;
@@ -79,6 +86,7 @@ export function parseClusterConfiguration(text: string | undefined): ClusterConf
     },
     etcdDataDir: cleanPath(etcd?.local?.dataDir ?? '/var/lib/etcd'),
     etcdImageTag: etcd?.local?.imageTag,
+    externalEtcd: Boolean(etcd?.external),
     imageRepository: data.imageRepository ?? 'registry.k8s.io',
     dns: { imageRepository: dns?.imageRepository, imageTag: dns?.imageTag, disabled: dns?.disabled === true },
     proxyDisabled: data.proxy?.disabled === true,

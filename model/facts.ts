@@ -32,13 +32,20 @@ export interface NodeInfo extends NodeRef {
 export const PACKAGES = ['kubeadm', 'kubelet', 'kubectl'] as const;
 export type PackageName = (typeof PACKAGES)[number];
 
+export type PackageKind = 'apt' | 'dnf' | 'binary';
+
 export interface PackageState {
-  /** As the package manager writes them: "1.31.4-1.1". */
+  kind: PackageKind;
+  /** As the package manager or the program writes them: "1.31.4-1.1", "v1.31.4". */
   installed: Partial<Record<PackageName, string>>;
-  /** Among ours and what they depend on. */
+  /** apt's holds or dnf's version locks, among ours and what they depend on. */
   holds: string[];
-  /** The package source, if one was found. A mirror with one path for all minors has no `minor`. */
+  /** The apt or dnf source, if one was found. A mirror with one path for all minors has no `minor`. */
   source?: { path: string; minor?: number };
+  /** Where the programs are, or are to go. Absent for a package manager, whose place is /usr/bin. */
+  paths?: Record<PackageName, string>;
+  /** As Kubernetes's downloads name it, such as "arm64". */
+  architecture: string;
 }
 
 export interface LockOwner {
@@ -55,8 +62,11 @@ export interface HostFacts {
   machineId: string;
   addresses: string[];
   missingTools: string[];
-  /** Undefined where the host has no apt. */
-  packages?: PackageState;
+  packages: PackageState;
+  /** Whether kubespray's files are on the host. */
+  kubespray: boolean;
+  /** Whether the host itself has etcdutl or etcdctl. */
+  hasEtcdTool: boolean;
   criSocket: string;
   manifests: Partial<Record<Component, StaticPod>>;
   lock?: LockOwner;
@@ -95,6 +105,14 @@ export interface EtcdStatus {
   leader?: string;
   errors: string[];
   members: EtcdMember[];
+  /** For an external etcd, whose status is that of the first endpoint that answers. */
+  external?: { endpoints: string[]; silent: string[] };
+}
+
+export interface ExternalEtcdFacts {
+  status: Observed<EtcdStatus>;
+  /** Where a snapshot can be restored on trial. */
+  trialHost: Observed<{ name: string; freeBytes: number }>;
 }
 
 export interface EtcdMember {
@@ -137,6 +155,7 @@ export interface ClusterFacts {
   nodes: NodeFacts[];
   /** Worker nodes that the run leaves out. Only their Node objects are read. */
   leftOut: NodeInfo[];
+  externalEtcd?: ExternalEtcdFacts;
   /** These two are gathered only when there is something to upgrade. */
   readiness?: Readiness;
   customisations?: Customisations;

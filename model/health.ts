@@ -11,9 +11,10 @@ export function apiServerTrouble(status: Observed<ApiServerStatus>): string | un
 
 export function etcdTrouble(status: Observed<EtcdStatus>): string | undefined {
   if (!status.ok) return status.fault.message;
-  const { errors, leader, members } = status.value;
+  const { errors, leader, members, external } = status.value;
   if (errors.length > 0) return `etcd reports: ${errors.join('; ')}.`;
   if (leader === undefined) return 'etcd has no leader.';
+  if (external) return undefined;
   const learners = members.filter((member) => member.learner).map((member) => member.name || member.id);
   return learners.length > 0 ? `etcd has a learner that was never promoted: ${listed(learners)}.` : undefined;
 }
@@ -26,7 +27,9 @@ export interface EtcdIdentity {
   revision: number;
 }
 
-export function etcdIdentity({ clusterId, memberId, members, revision }: EtcdStatus): EtcdIdentity {
+export function etcdIdentity({ clusterId, memberId, members, revision, external }: EtcdStatus): EtcdIdentity {
+  // Any of an external etcd's members may answer, and its owners may replace one at any time.
+  if (external) return { clusterId, memberId: '', memberIds: [], revision };
   return { clusterId, memberId, memberIds: members.map((member) => member.id).sort(), revision };
 }
 

@@ -15,7 +15,7 @@ export type JournalFact =
   /** The node's packages or kubelet files are about to change. */
   | { kind: 'node'; hop: string; node: NodeRef }
   /** kubeadm is about to replace the node's static pods. */
-  | { kind: 'control-plane'; hop: string; node: NodeRef; etcd: EtcdIdentity; etcdDataDir: string }
+  | { kind: 'control-plane'; hop: string; node: NodeRef; etcd: EtcdIdentity; etcdDataDir?: string }
   /** Accepted fixes are about to change kubeadm's ConfigMap. The hop's backup holds it as it was. */
   | { kind: 'fix'; hop: string; fixes: (Change & { check: string })[] }
   /** The run is about to cordon a node that was schedulable. The entry is struck out once it is uncordoned. */

@@ -1,6 +1,6 @@
 import { split } from 'shlex';
-import type { SourceFile } from './apt-sources.js';
 import type { KubeletFlag } from './kubelet.js';
+import type { SourceFile } from './package-sources.js';
 
 /** What systemd will run for the kubelet. */
 export interface KubeletCommand {

@@ -1,3 +1,4 @@
+import { type Artifacts, listArtifacts } from './artifacts.js';
 import { CHECKS } from './checks/index.js';
 import { allNodes, type ClusterFacts, isControlPlane, type NodeRef, refOf } from './facts.js';
 import type { FaultInfo } from './fault.js';
@@ -36,6 +37,7 @@ export interface ClusterPlan {
   hops: PlannedHop[];
   nodes: PlannedNode[];
   findings: Finding[];
+  artifacts: Artifacts;
   settings: PlannedSettings;
 }
 
@@ -58,6 +60,7 @@ export function planCluster(facts: ClusterFacts, wanted: string, now = new Date(
       .sort(byName)
       .map((node) => ({ ...refOf(node), version: node.kubeletVersion, cordoned: node.cordoned })),
     findings: CHECKS.flatMap((check) => runCheck(check, facts, { ...route, wanted }, dayOf(now))).sort(mostSevereFirst),
+    artifacts: listArtifacts(facts, route),
     settings: plannedSettings(facts.spec),
   };
 }
@@ -104,6 +107,7 @@ export function undiscoveredPlan(spec: ClusterSpec, { message, remedy }: FaultIn
     hops: [],
     nodes: [],
     findings,
+    artifacts: { images: [], packages: [], unconfirmed: [] },
     settings: plannedSettings(spec),
   };
 }

@@ -27,7 +27,7 @@ export interface HostReadiness {
   kubelet: KubeletFacts;
   /** The kubeadm that a command finds first. */
   kubeadmPath: string;
-  runtime: { socket: string; socketExists: boolean; systemdCgroup?: boolean };
+  runtime: { socket: string; socketExists: boolean; systemdCgroup?: boolean; sandboxImage?: string };
   staticPodFiles: StaticPodFile[];
   /** Those that do not exist, of the files that the kubelet's settings and the control plane's manifests name. */
   missingFiles: string[];
@@ -35,7 +35,7 @@ export interface HostReadiness {
   certificates: Certificate[];
   /** CA certificates whose key is not beside them. */
   keylessAuthorities: string[];
-  apt: { lockHolder?: string; unfinished: string[]; repairPending: boolean; unsigned: boolean };
+  packageManager: { lockHolder?: string; unfinished: string[]; repairPending: boolean; unsigned: boolean };
   /** By mount point. */
   filesystemBytes: Record<string, number>;
   kubeadmBackupBytes: number;
@@ -98,6 +98,8 @@ export interface TargetAnswers {
   /** What the kubelet says of a node's flags with its own file, or with the ConfigMap's. */
   refusedSetups: { node: string; source: string; error: string }[];
   etcd?: Version;
+  /** Those that its kubeadm will ask for. */
+  images: string[];
   kubeadmError?: string;
 }
 

@@ -178,6 +178,14 @@ function refuseLaterRun({ lastRuns, run }: RollbackFacts, previousRun: string | 
 }
 
 function refuseRestore(stage: RollbackStage, { manifest }: BackupFacts, { live }: ClusterNow): Refusal[] {
+  if (stage.method === 'restore-etcd' && manifest.externalEndpoints) {
+    return [
+      {
+        message: `Going back to ${stage.to} needs a restore of etcd, which is external, and which kubeferry never changes.`,
+        remedy: `Restore ${manifest.file.name} and the node files of the backup ${manifest.id} by hand, or take worker nodes back with --node.`,
+      },
+    ];
+  }
   if (live === undefined) return [];
   if (live.identity !== manifest.clusterIdentity) {
     const message = `The backup ${manifest.id} is of another cluster than the one that answers at these hosts.`;

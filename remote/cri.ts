@@ -12,11 +12,11 @@ const { root } = protobuf.parse(`
   message Empty {}
   message ImageSpec { string image = 1; }
   message ImageRequest { ImageSpec image = 1; }
-  message Image { string id = 1; }
+  message Image { string id = 1; repeated string repo_digests = 3; }
   message ImageStatusResponse { Image image = 1; }
   message StatusRequest { bool verbose = 1; }
   message StatusResponse { map<string, string> info = 2; }
-  message Container { string id = 1; ImageSpec image = 4; string image_ref = 5; int32 state = 6; map<string, string> labels = 8; }
+  message Container { string id = 1; ImageSpec image = 4; string image_ref = 5; int32 state = 6; map<string, string> labels = 8; string image_id = 10; }
   message ListContainersResponse { repeated Container containers = 1; }
   message StopContainerRequest { string container_id = 1; int64 timeout = 2; }
 `);
@@ -35,7 +35,7 @@ export interface RunningContainer {
   id: string;
   /** "namespace/name". */
   pod: string;
-  /** Runtimes put the image's ID in one field or the other. */
+  /** containerd gives the image's ID. CRI-O gives a digest, and in newer versions the ID too. */
   images: string[];
 }
 
@@ -44,6 +44,7 @@ interface ContainerMessage {
   state?: number;
   image?: { image?: string };
   imageRef?: string;
+  imageId?: string;
   labels?: Record<string, string>;
 }
 
@@ -75,7 +76,14 @@ export class ContainerRuntime {
 
   /** Undefined when the node does not have the image. */
   async imageId(image: string): Promise<string | undefined> {
-    return (await this.call<{ image?: { id: string } }>('ImageStatus', { image: { image } })).image?.id;
+    return (await this.imageIdentifiers(image))[0];
+  }
+
+  /** The ID, then the digests. Unlike a tag, each means this very image. */
+  async imageIdentifiers(name: string): Promise<string[]> {
+    type Answer = { image?: { id: string; repoDigests?: string[] } };
+    const { image } = await this.call<Answer>('ImageStatus', { image: { image: name } });
+    return image ? [image.id, ...(image.repoDigests ?? [])] : [];
   }
 
   async pull(image: string): Promise<void> {
@@ -92,10 +100,10 @@ export class ContainerRuntime {
     const { containers = [] } = await this.call<{ containers?: ContainerMessage[] }>('ListContainers', {});
     return containers
       .filter((container) => container.state === CONTAINER_RUNNING)
-      .map(({ id, image, imageRef, labels = {} }) => ({
+      .map(({ id, image, imageRef, imageId, labels = {} }) => ({
         id,
         pod: `${labels['io.kubernetes.pod.namespace']}/${labels['io.kubernetes.pod.name']}`,
-        images: [image?.image ?? '', imageRef ?? ''],
+        images: [image?.image, imageRef, imageId].filter((each) => each !== undefined),
       }));
   }
 
@@ -115,7 +123,7 @@ export class ContainerRuntime {
     const answer = await Promise.race([exchange, this.relay.done.then(() => exchange)]).catch((error: unknown) => {
       if (error instanceof Fault) throw error;
       const message = `The container runtime on ${this.host.name} did not answer: ${messageOf(error)}`;
-      throw new Fault('unhealthy', message, 'Check it with `systemctl status containerd`.', { passing: true });
+      throw new Fault('unhealthy', message, 'Check it with `systemctl status containerd crio`.', { passing: true });
     });
     const decoder = root.lookupType(responseType);
     return decoder.toObject(decoder.decode(answer)) as T;

@@ -6,6 +6,8 @@ import type { Host } from './host.js';
 import { TunnelClient } from './tunnel-client.js';
 
 const SNAPSHOT_SILENCE_MS = 60_000;
+const EXTERNAL_REMEDY =
+  'Check etcd. Its JSON gateway must be on: one that reads a configuration file needs `enable-grpc-gateway: true`.';
 
 /** The gateway leaves out every field whose value is zero. */
 interface StatusAnswer {
@@ -20,30 +22,79 @@ interface MemberAnswer {
   members: { ID: string; name?: string; peerURLs: string[]; isLearner?: boolean }[];
 }
 
-/** One control plane's etcd member, through its JSON gateway, with the API server's client certificate. */
-export class EtcdMember {
-  private constructor(private readonly http: TunnelClient) {}
+/** etcd as one control plane has it. */
+export interface Etcd {
+  status(): Promise<EtcdStatus>;
+  snapshot(): AsyncGenerator<Uint8Array>;
+  close(): void;
+}
 
-  static async on(host: Host): Promise<EtcdMember> {
-    const missing = (what: string): Fault =>
-      new Fault('etcd', `Cannot ask etcd on ${host.name}: ${what} is missing.`, 'Put it back.', { passing: true });
-    const [etcdText, apiText] = await host.readFiles([manifestPath('etcd'), manifestPath('kube-apiserver')]);
-    if (!etcdText) throw missing(manifestPath('etcd'));
-    const url = parseStaticPod('etcd', etcdText).flags['advertise-client-urls']?.split(',')[0];
-    if (url === undefined || !URL.canParse(url)) throw missing("its manifest's --advertise-client-urls");
-
-    const apiServer = apiText ? parseStaticPod('kube-apiserver', apiText) : undefined;
-    const pathOf = (flag: string, usual: string): string =>
-      (apiServer?.flags[flag] && hostPathOf(apiServer, apiServer.flags[flag])) || `/etc/kubernetes/pki/${usual}`;
-    const paths = [
-      pathOf('etcd-cafile', 'etcd/ca.crt'),
-      pathOf('etcd-certfile', 'apiserver-etcd-client.crt'),
-      pathOf('etcd-keyfile', 'apiserver-etcd-client.key'),
-    ];
-    const [ca, cert, key] = await host.readFiles(paths);
-    if (!ca || !cert || !key) throw missing(`one of ${paths.join(', ')}`);
-    return new EtcdMember(new TunnelClient(host, new URL(url), { ca, cert, key }));
+/** The control plane's own member or, where it has none, the external ones that its API server names. */
+export async function etcdOn(host: Host): Promise<Etcd> {
+  const missing = (what: string): Fault =>
+    new Fault('etcd', `Cannot ask etcd on ${host.name}: ${what} is missing.`, 'Put it back.', { passing: true });
+  const [etcdText, apiText] = await host.readFiles([manifestPath('etcd'), manifestPath('kube-apiserver')]);
+  const apiServer = apiText ? parseStaticPod('kube-apiserver', apiText) : undefined;
+  if (!etcdText && !apiServer) throw missing(manifestPath('etcd'));
+  const urls = etcdText
+    ? parseStaticPod('etcd', etcdText).flags['advertise-client-urls']?.split(',').slice(0, 1)
+    : apiServer?.flags['etcd-servers']?.split(',');
+  if (!urls?.every((url) => URL.canParse(url)))
+    throw missing(etcdText ? "its manifest's --advertise-client-urls" : "the API server's --etcd-servers");
+  if (urls.some((url) => !url.startsWith('https:'))) {
+    const message = `etcd is at ${urls.join(', ')}, and kubeferry takes no snapshot of every Secret without TLS.`;
+    throw new Fault('etcd', message, 'Give etcd TLS, or upgrade this cluster by other means.');
   }
+
+  const pathOf = (flag: string, usual: string): string =>
+    (apiServer?.flags[flag] && hostPathOf(apiServer, apiServer.flags[flag])) || `/etc/kubernetes/pki/${usual}`;
+  const paths = [
+    pathOf('etcd-cafile', 'etcd/ca.crt'),
+    pathOf('etcd-certfile', 'apiserver-etcd-client.crt'),
+    pathOf('etcd-keyfile', 'apiserver-etcd-client.key'),
+  ];
+  const [ca, cert, key] = await host.readFiles(paths);
+  if (!ca || !cert || !key) throw missing(`one of ${paths.join(', ')}`);
+  const member = (url: string, remedy: string): EtcdMember =>
+    new EtcdMember(new TunnelClient(host, new URL(url), { ca, cert, key }), remedy);
+  if (etcdText) return member(urls[0] ?? '', 'Check etcd. Its log is under /var/log/pods on the node.');
+  return new ExternalEtcd(new Map(urls.map((url) => [url, member(url, EXTERNAL_REMEDY)])));
+}
+
+/** Any one member will do, since nothing that kubeferry does takes one down. */
+class ExternalEtcd implements Etcd {
+  constructor(private readonly members: ReadonlyMap<string, EtcdMember>) {}
+
+  async status(): Promise<EtcdStatus> {
+    return (await this.firstToAnswer()).status;
+  }
+
+  async *snapshot(): AsyncGenerator<Uint8Array> {
+    yield* (await this.firstToAnswer()).member.snapshot();
+  }
+
+  close(): void {
+    for (const member of this.members.values()) member.close();
+  }
+
+  private async firstToAnswer(): Promise<{ member: EtcdMember; status: EtcdStatus }> {
+    const endpoints = [...this.members.keys()];
+    const answers = await Promise.allSettled(
+      [...this.members.values()].map(async (member) => ({ member, status: await member.status() })),
+    );
+    const first = answers.find((answer) => answer.status === 'fulfilled')?.value;
+    if (first === undefined) throw answers.find((answer) => answer.status === 'rejected')?.reason;
+    const silent = endpoints.filter((_url, index) => answers[index]?.status === 'rejected');
+    return { ...first, status: { ...first.status, external: { endpoints, silent } } };
+  }
+}
+
+/** One member, through its JSON gateway, with the API server's client certificate. */
+class EtcdMember implements Etcd {
+  constructor(
+    private readonly http: TunnelClient,
+    private readonly remedy: string,
+  ) {}
 
   async status(): Promise<EtcdStatus> {
     const status = await this.ask<StatusAnswer>('POST', '/v3/maintenance/status', {});
@@ -107,7 +158,7 @@ export class EtcdMember {
 
   private fault(what: string, error: unknown): Fault {
     const message = `etcd at ${this.http.url.host} did not ${what}: ${messageOf(error)}`;
-    return new Fault('etcd', message, 'Check etcd. Its log is under /var/log/pods on the node.', { passing: true });
+    return new Fault('etcd', message, this.remedy, { passing: true });
   }
 }
 

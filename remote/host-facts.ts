@@ -1,8 +1,9 @@
-import { KubernetesSource } from '../model/apt-sources.js';
-import type { Disk, EtcdDataDir, HostFacts, PackageState } from '../model/facts.js';
+import type { Disk, EtcdDataDir, HostFacts, PackageKind, PackageState } from '../model/facts.js';
 import { PACKAGES } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
+import type { PackagesSpec } from '../model/fleet/package-settings.js';
 import { parseLock } from '../model/lock.js';
+import { KubernetesSource } from '../model/package-sources.js';
 import { COMPONENTS, hostPathOf, parseStaticPod, type StaticPod } from '../model/static-pod.js';
 import { releaseIn, type Version } from '../model/version.js';
 import type { Host } from './host.js';
@@ -14,9 +15,9 @@ export interface HostReading {
   source?: KubernetesSource;
 }
 
-/** Reads a host in one round trip, and changes nothing. */
-export async function readHost(host: Host): Promise<HostReading> {
-  const records = await host.run(script('facts'));
+/** Reads a host in one round trip, and changes nothing. `wanted` decides only where the host leaves it open. */
+export async function readHost(host: Host, wanted: PackagesSpec['source'] = 'auto'): Promise<HostReading> {
+  const records = await host.run(script('facts', { WANTED: wanted }));
   const texts = records.all('source-text');
   const files = records.all('source-path').map((path, index) => ({ path, text: texts[index] ?? '' }));
   const source = KubernetesSource.find(files, records.words('origins'));
@@ -34,6 +35,8 @@ export async function readHost(host: Host): Promise<HostReading> {
     addresses: records.words('addresses'),
     missingTools: records.all('missing-tool'),
     packages: packageState(records, source),
+    kubespray: records.text('kubespray') === 'yes',
+    hasEtcdTool: records.text('etcd-tool') === 'yes',
     criSocket: records.text('cri-socket'),
     manifests: Object.fromEntries(manifests),
     lock: lock === undefined ? undefined : parseLock(lock),
@@ -48,13 +51,20 @@ export async function readHost(host: Host): Promise<HostReading> {
   return { facts, source };
 }
 
-function packageState(records: Records, source: KubernetesSource | undefined): PackageState | undefined {
-  if (records.get('holds') === undefined) return undefined;
+const ARCHITECTURES: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
+
+function packageState(records: Records, source: KubernetesSource | undefined): PackageState {
+  const kind = records.text('package-kind') as PackageKind;
   const installed = PACKAGES.map((name) => [name, records.text(`package-${name}`)]).filter(([, version]) => version);
+  const paths = Object.fromEntries(PACKAGES.map((name) => [name, records.get(`path-${name}`)]));
+  const machine = records.text('machine');
   return {
+    kind,
     installed: Object.fromEntries(installed),
     holds: records.words('holds'),
     source: source && { path: source.path, minor: source.minor },
+    paths: kind === 'binary' ? (paths as PackageState['paths']) : undefined,
+    architecture: ARCHITECTURES[machine] ?? machine,
   };
 }
 
@@ -99,7 +109,7 @@ export async function readKubeletService(host: Host): Promise<KubeletService> {
   return { active: /^SubState=running$/m.test(state), crashes: Number(state.match(/^NRestarts=(\d+)$/m)?.[1] ?? 0) };
 }
 
-/** The release of the installed kubelet's package. */
-export async function readKubeletVersion(host: Host): Promise<Version> {
-  return releaseIn((await readHost(host)).facts.packages?.installed.kubelet) ?? '';
+/** The release of the kubelet that is on the disk. */
+export async function readKubeletVersion(host: Host, wanted: PackagesSpec['source']): Promise<Version> {
+  return releaseIn((await readHost(host, wanted)).facts.packages.installed.kubelet) ?? '';
 }

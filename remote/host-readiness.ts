@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { load } from 'js-yaml';
 import { z } from 'zod';
-import type { SourceFile } from '../model/apt-sources.js';
 import { filesNamedByManifests } from '../model/flags-in-use.js';
 import { filesNamedBy, flagValue, type KubeletFlag, parseKubeletConfig } from '../model/kubelet.js';
 import { flagsIn, kubeletCommand } from '../model/kubelet-unit.js';
+import type { SourceFile } from '../model/package-sources.js';
 import type { Certificate, HostReadiness, KubeletCredentials, StaticPodFile } from '../model/readiness.js';
 import type { Host } from './host.js';
 import type { HostReading } from './host-facts.js';
@@ -61,6 +61,7 @@ export async function readReadiness(
       FILES: [...filesNamedBy({ flags, configs: [] }), ...filesNamedByManifests(facts.manifests)],
       CERTIFICATES: certificatesDir === undefined ? [] : certificatePaths(certificatesDir),
       MOUNTS: mounts,
+      KIND: facts.packages.kind,
     }),
   );
   const [start, now] = [Number(records.text('clock-start')), Number(records.text('clock-end'))];
@@ -72,7 +73,6 @@ export async function readReadiness(
   const dropIns = configFiles.filter(({ path, text }) => path !== configPath && text.trim() !== '');
   const wrapped = !/kubelet[^/]*$/.test(command.program) || records.text('is-script') === 'yes';
   const drivers = records.words('systemd-cgroup');
-  const entry = source?.entryFor(source.minor ?? 0) ?? '';
   const sizes = records.all('filesystem-bytes');
   const pems = records.all('certificate');
 
@@ -98,6 +98,7 @@ export async function readReadiness(
     kubeadmPath: records.text('kubeadm'),
     runtime: {
       socket: records.text('socket'),
+      sandboxImage: records.text('sandbox-image') || undefined,
       socketExists: records.text('socket-exists') === 'yes',
       // With several runtimes that disagree, there is no one answer.
       systemdCgroup: drivers.length === 1 ? drivers[0] === 'true' : undefined,
@@ -105,12 +106,13 @@ export async function readReadiness(
     staticPodFiles: filesIn(records, 'static').map(staticPodFile),
     missingFiles: records.all('missing-file'),
     certificates: records.all('certificate-path').flatMap((path, index) => certificateIn(path, pems[index]) ?? []),
-    keylessAuthorities: records.all('keyless'),
-    apt: {
+    // An external etcd's CA is not kubeadm's, and its key belongs elsewhere.
+    keylessAuthorities: records.all('keyless').filter((path) => facts.manifests.etcd || !path.endsWith('/etcd/ca.crt')),
+    packageManager: {
       lockHolder: records.text('lock-holder') || undefined,
       unfinished: [...records.words('unfinished'), ...(records.text('dpkg-interrupted') ? ["dpkg's journal"] : [])],
       repairPending: records.text('repair-pending') === 'yes',
-      unsigned: /trusted(=|:\s*)yes/i.test(entry),
+      unsigned: source?.unsigned ?? false,
     },
     filesystemBytes: Object.fromEntries(mounts.map((mount, index) => [mount, Number(sizes[index])])),
     kubeadmBackupBytes: Number(records.text('kubeadm-backups')),

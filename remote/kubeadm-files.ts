@@ -4,12 +4,14 @@ import { type Documents, nameOf, parseDocument, type Rendering, TARGETS } from '
 import { valueAt } from '../model/edits/tree.js';
 import { isControlPlane, type NodeRef } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
+import type { PackagesSpec } from '../model/fleet/package-settings.js';
+import type { ClusterSpec } from '../model/fleet/spec.js';
 import { coreDnsRepository } from '../model/images.js';
 import { COMPONENTS, parseStaticPod } from '../model/static-pod.js';
-import { minorOf, releaseIn, type Version } from '../model/version.js';
+import { releaseIn, type Version } from '../model/version.js';
 import type { Host } from './host.js';
-import { readHost } from './host-facts.js';
-import { type Records, script } from './script.js';
+import { Packages } from './packages/packages.js';
+import { type Records, script, type Variables } from './script.js';
 
 const ENDPOINT_ANNOTATION = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
 
@@ -33,6 +35,7 @@ export class KubeadmFiles {
     private readonly host: Host,
     private readonly node: NodeRef,
     private readonly records: Records,
+    private readonly packages: PackagesSpec,
     patches: string | undefined,
   ) {
     for (const target of isControlPlane(node) ? TARGETS : (['kubeletconfiguration'] as const)) {
@@ -44,8 +47,10 @@ export class KubeadmFiles {
     this.patches = records.get('patches') && patches;
   }
 
-  static async on(host: Host, node: NodeRef, patches: string | undefined): Promise<KubeadmFiles> {
-    return new KubeadmFiles(host, node, await host.run(script('kubeadm-files', { PATCHES: patches })), patches);
+  static async on(host: Host, node: NodeRef, { packages, controlPlane }: ClusterSpec): Promise<KubeadmFiles> {
+    const { patches } = controlPlane;
+    const records = await host.run(script('kubeadm-files', { PATCHES: patches }));
+    return new KubeadmFiles(host, node, records, packages, patches);
   }
 
   /** What the last run of kubeadm here was told to keep. */
@@ -58,8 +63,9 @@ export class KubeadmFiles {
     if (releases.length === 0) return [];
     const placeOf = (release: Version): string =>
       release === this.installed ? 'installed' : this.unpacked.includes(release) ? 'unpacked' : 'source';
-    const text = script('kubeadm-render', {
-      ...(await this.sourceFor(releases.filter((release) => placeOf(release) === 'source'))),
+    const absent = releases.filter((release) => placeOf(release) === 'source');
+    const variables = {
+      EXTERNAL_ETCD: declared.configuration.externalEtcd,
       RELEASES: releases,
       PLACES: releases.map(placeOf),
       CONFIGURATIONS: releases.map((release) => configurationAt(declared.configuration, release)),
@@ -68,8 +74,8 @@ export class KubeadmFiles {
       KUBELET: declared.kubelet,
       CONTROL_PLANE: isControlPlane(this.node),
       COREDNS: withCoreDns && coreDnsRepository(declared.configuration),
-    });
-    const records = await this.host.run(text, 600_000).catch((error: unknown) => {
+    };
+    const records = await this.runWith(absent, variables).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.info.code !== 'command') throw error;
       const remedy = "Check kubeadm's ConfigMaps, the patches, and that the package source has that kubeadm.";
       throw Fault.from({ ...error.info, remedy });
@@ -82,13 +88,10 @@ export class KubeadmFiles {
     }));
   }
 
-  private async sourceFor(releases: readonly Version[]) {
-    const MINORS = [...new Set(releases.map(minorOf))];
-    if (MINORS.length === 0) return { MINORS };
-    const { source } = await readHost(this.host);
-    if (source) return { MINORS, SOURCE_PATH: source.path, ENTRIES: MINORS.map((minor) => source.entryFor(minor)) };
-    const message = `${this.node.name} has no apt source from which to get kubeadm ${releases[0]}.`;
-    throw new Fault('packages', message, 'Add one under /etc/apt/sources.list.d.');
+  private async runWith(absent: readonly Version[], variables: Variables): Promise<Records> {
+    if (absent.length === 0) return this.host.run(script('kubeadm-render', { ...variables, KIND: '' }), 600_000);
+    const programs = absent.map((release) => ({ name: 'kubeadm' as const, release }));
+    return (await Packages.on(this.host, this.packages)).runWith(programs, 'kubeadm-render', variables);
   }
 
   private initConfiguration(release: Version, patches: string | undefined): string {

@@ -1,9 +1,11 @@
 import { type ClusterConfiguration, configurationAt } from '../model/cluster-configuration.js';
 import type { PatchFile } from '../model/edits/patches.js';
 import type { Addons } from '../model/facts.js';
+import type { PackagesSpec } from '../model/fleet/package-settings.js';
 import { SKIP_PHASES_SINCE } from '../model/releases.js';
 import { minorOf, type Version } from '../model/version.js';
 import type { Host } from './host.js';
+import { readHost } from './host-facts.js';
 import { script } from './script.js';
 
 export interface KubeadmUpgrade {
@@ -15,19 +17,30 @@ export interface KubeadmUpgrade {
   kept?: { patches: PatchFile[]; record: string };
   /** The checks of kubeadm's own preflight that must not stop it. */
   waived?: string[];
-  /** For a control plane only. */
-  controlPlane?: { addons: Addons; etcdDataDir: string; configuredEtcdDataDir: string };
+  /** For a control plane only. With an external etcd it has no `etcdDataDir`. */
+  controlPlane?: { addons: Addons; etcdDataDir?: string; configuredEtcdDataDir: string };
 }
 
 /** The images that a staged kubeadm will ask for, given the cluster's own repositories and tags. */
-export async function imagesFor(host: Host, configuration: ClusterConfiguration, version: Version): Promise<string[]> {
-  const text = script('kubeadm-images', { RELEASE: version, CONFIGURATION: configurationAt(configuration, version) });
+export async function imagesFor(
+  host: Host,
+  { source }: PackagesSpec,
+  configuration: ClusterConfiguration,
+  version: Version,
+): Promise<string[]> {
+  const KIND = (await readHost(host, source)).facts.packages.kind;
+  const text = script('kubeadm-images', {
+    KIND,
+    RELEASE: version,
+    CONFIGURATION: configurationAt(configuration, version),
+  });
   return (await host.run(text)).words('images');
 }
 
 export function upgradeScript(upgrade: KubeadmUpgrade): string {
   const { version, command, patches, kept, waived = [], controlPlane } = upgrade;
-  const moved = controlPlane !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
+  const moved =
+    controlPlane?.etcdDataDir !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
   const volume = { name: 'etcd-data', hostPath: { path: controlPlane?.etcdDataDir, type: 'DirectoryOrCreate' } };
   return script('kubeadm-upgrade', {
     RELEASE: version,

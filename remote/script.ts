@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { quote } from 'shlex';
 
+export type Variables = Record<string, Value>;
+
 type Value = string | number | boolean | undefined | readonly (string | number)[];
 
 const texts = new Map<string, string>();
@@ -17,7 +19,7 @@ function load(name: string): string {
 }
 
 /** Bash assignments. This is the only way in which a value reaches a shell. `false` and `undefined` are empty. */
-export function assignments(variables: Record<string, Value>): string {
+export function assignments(variables: Variables): string {
   const word = (value: string | number | boolean | undefined): string => {
     const text = value === false || value === undefined ? '' : String(value);
     if (text.includes('\0')) throw new Error('a shell variable cannot hold a NUL character');
@@ -29,7 +31,7 @@ export function assignments(variables: Record<string, Value>): string {
 }
 
 /** The file of that name in `scripts/`, with its variables set. */
-export function script(name: string, variables: Record<string, Value> = {}): string {
+export function script(name: string, variables: Variables = {}): string {
   return assignments(variables) + load(name);
 }
 

@@ -1,11 +1,11 @@
-import type { KubernetesSource } from '../model/apt-sources.js';
+import type { PackageName } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
 import type { KubeletFlag } from '../model/kubelet.js';
 import type { TargetAnswers } from '../model/readiness.js';
 import { scrub } from '../model/text.js';
-import { imageVersion, minorOf, type Version } from '../model/version.js';
+import { imageVersion, type Version } from '../model/version.js';
 import type { Host } from './host.js';
-import { script } from './script.js';
+import type { Packages } from './packages/packages.js';
 
 // The first two name files on another host. Without the rest, which no release refuses, nodes share one question.
 const LEFT_OUT = ['config', 'config-dir', 'hostname-override', 'node-ip', 'provider-id'];
@@ -29,22 +29,20 @@ export interface Questions {
 }
 
 /** Fetches a release's binaries into a scratch folder on one host, and asks them on behalf of all hosts. */
-export async function askTarget(host: Host, source: KubernetesSource, questions: Questions): Promise<TargetAnswers> {
+export async function askTarget(host: Host, packages: Packages, questions: Questions): Promise<TargetAnswers> {
   const { version, flags, gates, setups, configuration } = questions;
   const keyOf = ({ flags, config }: Setup): string => JSON.stringify([argumentsOf(flags), config]);
   const distinct = new Map(setups.map((setup) => [keyOf(setup), setup]));
-  const text = script('ask-targets', {
+  const names: PackageName[] = configuration ? ['kubelet', 'kubeadm'] : ['kubelet'];
+  const programs = names.map((name) => ({ name, release: version }));
+  const records = await packages.runWith(programs, 'ask-targets', {
     RELEASE: version,
-    SOURCE_PATH: source.path,
-    MINORS: [minorOf(version)],
-    ENTRIES: [source.entryFor(minorOf(version))],
     FLAGS: [...new Map(flags.map((flag) => [flag.name, wordOf(flag)])).values()],
     GATES: gates.map((gate) => `--feature-gates=${gate}`),
     ARGUMENTS: [...distinct.values()].map((setup) => argumentsOf(setup.flags)),
     CONFIGS: [...distinct.values()].map(({ config }) => config),
     CONFIGURATION: configuration,
   });
-  const records = await host.run(text, 900_000);
 
   const [setupComplaints, gateComplaints] = [records.all('setup'), records.all('gate-complaint')];
   const silent = [...setupComplaints, ...gateComplaints].find((said) => said.startsWith('no verdict'));
@@ -66,6 +64,7 @@ export async function askTarget(host: Host, source: KubernetesSource, questions:
       return error ? [{ node: setup.node, source: setup.source, error }] : [];
     }),
     etcd: imageVersion(records.words('images').find((image) => /\/etcd[:@]/.test(image))),
+    images: records.words('images'),
     kubeadmError:
       kubeadmError && brief(kubeadmError.filter((line) => !/^[IW]\d{4} |^To see the stack/.test(line)).join(' ')),
   };

@@ -2,8 +2,9 @@ import type { SavedMember, Snapshot } from '../../model/backup.js';
 import type { NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
 import { ContainerRuntime } from '../../remote/cri.js';
-import { script } from '../../remote/script.js';
+import { script, type Variables } from '../../remote/script.js';
 import type { Backup } from '../../remote/store/backups.js';
+import type { Addressed } from '../cluster.js';
 import type { Step } from '../step.js';
 
 /** Names the folders on a host in which a run works with a backup. */
@@ -27,7 +28,7 @@ export function restoreMember(
   { backup, snapshot, bump, dataDir }: { backup: Backup; snapshot: Snapshot; bump: number; dataDir?: string },
 ): Promise<void> {
   const host = step.cluster.host(node);
-  const { name, peerUrls, image } = memberOn(snapshot, node);
+  const { name, peerUrls, image, dataDir: savedDataDir } = memberOn(snapshot, node);
   const place = { WORK: workName(step, backup.id), DATA_DIR: dataDir };
   const everyone = snapshot.members.flatMap((member) => member.peerUrls.map((url) => `${member.name}=${url}`));
   return step.runJob(node, 'Restoring the snapshot', async () => {
@@ -35,11 +36,7 @@ export function restoreMember(
       if (!(await runtime.imageId(image))) await runtime.pull(image);
       return runtime.imageId(image);
     });
-    step.log.waitingFor(`the snapshot to reach ${node.name}`);
-    await host.upload(
-      script('receive-snapshot', { ...place, SHA256: snapshot.file.sha256 }),
-      backup.read(snapshot.file),
-    );
+    await sendSnapshot(step, node, backup, snapshot, place);
     const ARGUMENTS = [
       `--name=${name}`,
       `--initial-advertise-peer-urls=${peerUrls.join(',')}`,
@@ -48,6 +45,28 @@ export function restoreMember(
       `--bump-revision=${bump}`,
       '--mark-compacted',
     ];
-    return script('etcd-restore', { ...place, IMAGE_ID, ARGUMENTS });
+    return script('etcd-restore', { ...place, IMAGE_ID, ARGUMENTS, LIVE_DATA_DIR: dataDir ?? savedDataDir });
   });
+}
+
+/** The trial for an external etcd: as a cluster of one, with a host's own tool. */
+export function restoreAlone(step: Step, host: Addressed, backup: Backup, snapshot: Snapshot): Promise<void> {
+  const place = { WORK: workName(step, backup.id), DATA_DIR: undefined };
+  return step.runJob(host, 'Restoring the snapshot', async () => {
+    await sendSnapshot(step, host, backup, snapshot, place);
+    return script('etcd-restore', { ...place, IMAGE_ID: undefined, ARGUMENTS: [] });
+  });
+}
+
+function sendSnapshot(
+  step: Step,
+  host: Addressed,
+  backup: Backup,
+  { file }: Snapshot,
+  place: Variables,
+): Promise<void> {
+  step.log.waitingFor(`the snapshot to reach ${host.name}`);
+  return step.cluster
+    .host(host)
+    .upload(script('receive-snapshot', { ...place, SHA256: file.sha256 }), backup.read(file));
 }

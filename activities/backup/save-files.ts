@@ -1,5 +1,4 @@
 import { type NodeRef, refOf } from '../../model/facts.js';
-import { Fault } from '../../model/fault.js';
 import { isLeftOut } from '../../model/scope.js';
 import { referencedHostPaths } from '../../model/static-pod.js';
 import { readHost } from '../../remote/host-facts.js';
@@ -18,17 +17,10 @@ export async function saveFiles(
 ): Promise<void> {
   const host = step.cluster.host(node);
   const [{ facts }, { kubeletVersion, criSocketAnnotation }] = await Promise.all([
-    readHost(host),
+    readHost(host, step.cluster.spec.packages.source),
     step.cluster.api.node(node.name),
   ]);
   const { packages, manifests } = facts;
-  if (packages === undefined) {
-    throw new Fault(
-      'packages',
-      `${node.name} has no apt, so its packages cannot be recorded.`,
-      'Back it up by other means.',
-    );
-  }
   const EXTRA_FILES = [...Object.values(manifests).flatMap(referencedHostPaths), packages.source?.path ?? []].flat();
   const backup = step.backup(id);
   const files = await backup.write(`${node.name}.tar.gz`, host.download(script('save-files', { EXTRA_FILES })));

@@ -28,7 +28,8 @@ export const KUBEADM_OBJECTS = {
 export async function snapshot(step: Step, { backup: id }: { backup: string; hop?: string }): Promise<void> {
   const { cluster, log } = step;
   await waitForControlPlanes(step, cluster.controlPlanes);
-  const members = await Promise.all(cluster.controlPlanes.map((node) => describeMember(cluster, node)));
+  const { externalEtcd } = await cluster.api.configuration();
+  const members = await Promise.all(cluster.controlPlanes.map((node) => describeMember(cluster, node, externalEtcd)));
   const source = members.find(({ status }) => status.leader === status.memberId) ?? members[0];
   const statuses = await Promise.all(cluster.controlPlanes.map((node) => cluster.apiStatus(node)));
   const [kubernetesVersion] = sortVersions(statuses.flatMap((status) => known(status)?.version ?? []));
@@ -47,17 +48,18 @@ export async function snapshot(step: Step, { backup: id }: { backup: string; hop
     clusterIdentity: await cluster.api.identity(),
     kubernetesVersion,
     revision: source.status.revision,
-    members: members.map(({ saved }) => saved),
+    members: members.flatMap(({ saved }) => saved ?? []),
+    externalEndpoints: source.status.external?.endpoints,
     file,
     objects,
   });
-  log.line(
-    `Stored ${formatBytes(file.bytes)} from ${source.node.name}, whose data is in ${source.saved.dataDir}, in ${backup.location}.`,
-  );
+  const origin = source.saved ? `${source.node.name}, whose data is in ${source.saved.dataDir},` : 'the external etcd';
+  log.line(`Stored ${formatBytes(file.bytes)} from ${origin} in ${backup.location}.`);
 }
 
-async function describeMember(cluster: Cluster, node: NodeRef) {
+async function describeMember(cluster: Cluster, node: NodeRef, external: boolean) {
   const status = await (await cluster.etcd(node)).status();
+  if (external && status.external) return { node, status, saved: undefined };
   const manifest = (await readHost(cluster.host(node))).facts.manifests.etcd;
   const member = status.members.find(({ id }) => id === status.memberId);
   if (manifest === undefined || member === undefined) {

@@ -1,7 +1,8 @@
 import { Fault } from '../../model/fault.js';
 import { revisionBump } from '../../model/rollback.js';
 import type { Step } from '../step.js';
-import { restoreMember } from './restore-member.js';
+import { findTrialHost } from './external-etcd.js';
+import { restoreAlone, restoreMember } from './restore-member.js';
 
 /** Reads the whole backup back from the store, restores its snapshot on a node, and only then calls it complete. */
 export async function trialRestore(step: Step, { backup: id }: { backup: string; hop?: string }): Promise<void> {
@@ -14,11 +15,12 @@ export async function trialRestore(step: Step, { backup: id }: { backup: string;
   }
   log.waitingFor('the backup to be read back');
   await backup.verify({ ...snapshot, nodes });
-  await restoreMember(step, cluster.firstControlPlane(), {
-    backup,
-    snapshot,
-    bump: revisionBump(snapshot, undefined, Date.now()),
-  });
+  if (snapshot.externalEndpoints) {
+    await restoreAlone(step, await findTrialHost(cluster, snapshot.externalEndpoints), backup, snapshot);
+  } else {
+    const bump = revisionBump(snapshot, undefined, Date.now());
+    await restoreMember(step, cluster.firstControlPlane(), { backup, snapshot, bump });
+  }
   await backup.complete({ ...snapshot, format: 1, id, cluster: cluster.spec.name, run: request.run, nodes });
   log.line(`The backup ${id} is complete: its snapshot was restored on trial.`);
 }

@@ -31,14 +31,14 @@ export async function safeVersions(cluster: Cluster): Promise<JoinVersions | str
   for (const node of cluster.controlPlanes) {
     const host = cluster.host(node);
     const [{ facts }, processes, status] = await Promise.all([
-      readHost(host),
+      readHost(host, cluster.spec.packages.source),
       host.run(script('kubeadm-running')),
       cluster.apiStatus(node),
     ]);
     if (!status.ok && !status.fault.passing) throw Fault.from(status.fault);
     const trouble = apiServerTrouble(status);
     if (trouble || !status.ok) return `${node.name}: ${trouble}`;
-    const kubeadm = releaseIn(facts.packages?.installed.kubeadm);
+    const kubeadm = releaseIn(facts.packages.installed.kubeadm);
     controlPlanes.push({
       name: node.name,
       apiServer: status.value.version,

@@ -1,6 +1,7 @@
 import type { Refusal } from '../../model/controls.js';
 import type { NodeInfo, NodeRef } from '../../model/facts.js';
 import { observe } from '../../model/fault.js';
+import { originProblem } from '../../model/package-origin.js';
 import { listed } from '../../model/text.js';
 import { readHost } from '../../remote/host-facts.js';
 import { script } from '../../remote/script.js';
@@ -18,10 +19,12 @@ export async function inspectHost(
 ): Promise<Inspection> {
   const { cluster } = step;
   const host = cluster.host({ name: wanted ?? address, address });
-  const reading = await observe(() => Promise.all([readHost(host), host.run(script('join-facts'))]));
+  const reading = await observe(() =>
+    Promise.all([readHost(host, cluster.spec.packages.source), host.run(script('join-facts'))]),
+  );
   const refuse = (message: string, remedy: string): Inspection => ({ refusal: { message, remedy } });
   if (!reading.ok) return refuse(reading.fault.message, reading.fault.remedy);
-  const [{ facts, source }, records] = reading.value;
+  const [{ facts }, records] = reading.value;
   const name = wanted ?? records.text('hostname').toLowerCase();
   const nodes = await nodesOnceUp(step);
   const controlPlanes = [...cluster.controlPlanes];
@@ -45,10 +48,12 @@ export async function inspectHost(
       'Give another with --name, or delete that Node if its machine is gone.',
     );
   if (facts.missingTools.length > 0) return refuse(`${address} lacks ${listed(facts.missingTools)}.`, 'Install them.');
-  if (source === undefined)
+  const problem = originProblem(facts.packages, cluster.spec.packages);
+  if (problem) return refuse(`${address}: ${problem.message}`, problem.remedy);
+  if (facts.packages.kind === 'binary' && records.text('has-unit') === '')
     return refuse(
-      `${address} has no apt source for Kubernetes.`,
-      'Add one, of any minor, under /etc/apt/sources.list.d.',
+      `${address} has no kubelet.service, and plain binaries bring none.`,
+      'Install the unit that your other nodes have.',
     );
   return { node: { name, address, role: 'worker' }, member: false, controlPlanes };
 }

@@ -2,12 +2,11 @@ import { kubeadmApiAt } from '../../model/cluster-configuration.js';
 import type { NodeRef } from '../../model/facts.js';
 import { Fault } from '../../model/fault.js';
 import type { JoinVersions } from '../../model/join.js';
-import { Apt } from '../../remote/apt.js';
 import { createToken, deleteToken } from '../../remote/bootstrap.js';
 import { isFolder, readHost } from '../../remote/host-facts.js';
 import { script } from '../../remote/script.js';
 import { waitForKubelet } from '../health.js';
-import { verifyPackages } from '../packages.js';
+import { packagesOn, verifyPackages } from '../packages.js';
 import type { Step } from '../step.js';
 import { safeVersions } from './await-join.js';
 
@@ -28,9 +27,8 @@ class NothingToRun extends Error {
 
 /** Up or down, whatever the host came with. */
 export async function installForJoin(step: Step, { node, versions }: Joining): Promise<void> {
-  const host = step.cluster.host(node);
-  await step.runJob(node, 'Installing packages', async () => (await Apt.on(host)).joinScript(versions));
-  await verifyPackages(host, versions);
+  await step.runJob(node, 'Installing packages', async () => (await packagesOn(step, node)).joinScript(versions));
+  await verifyPackages(step, node, versions);
 }
 
 /** Returns false, with nothing done, if the control plane has begun to move since the versions were chosen. */

@@ -16,13 +16,17 @@ import { type NodeGoingBack, savedEtcdManifest, savedNode, sendSavedFiles } from
 export async function restoreControlPlane(step: Step, input: NodeGoingBack): Promise<void> {
   const { node, hop } = input;
   const { cluster, request } = step;
-  const { saved } = await savedNode(step, input);
+  const { saved, manifest } = await savedNode(step, input);
+  const ownEtcd = manifest.externalEndpoints === undefined;
   await step.runJob(node, 'Putting back the control plane', async () => {
-    await waitUntilEtcdCanSpare(step, input);
+    if (ownEtcd) await waitUntilEtcdCanSpare(step, input);
     const place = await sendSavedFiles(step, input);
     // With no API server to reach, the kubelet never lets go of a static pod, so it could not replace one.
     if (!(await observe(() => cluster.api.identity())).ok) await stopControlPlane(step, input);
-    return script('restore-control-plane', { ...place, ETCD_MANIFEST: await etcdManifestToRestore(step, input) });
+    return script('restore-control-plane', {
+      ...place,
+      ETCD_MANIFEST: ownEtcd && (await etcdManifestToRestore(step, input)),
+    });
   });
   await waitForStaticPods(step, node, imageVersion(saved.images['kube-apiserver']));
 
@@ -33,7 +37,7 @@ export async function restoreControlPlane(step: Step, input: NodeGoingBack): Pro
     throw new Fault(
       'verification',
       message,
-      `Its data was in ${before.etcdDataDir}. Abort, and restore the backup ${input.backup}.`,
+      `Its data was in ${before.etcdDataDir ?? 'an external etcd'}. Abort, and restore the backup ${input.backup}.`,
     );
   }
 }

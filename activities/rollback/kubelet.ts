@@ -1,5 +1,5 @@
 import { isControlPlane } from '../../model/facts.js';
-import { releasesOf } from '../../remote/apt.js';
+import { releasesOf } from '../../remote/packages/packages.js';
 import { script } from '../../remote/script.js';
 import { controlPlaneTrouble, waitForKubelet, waitForStaticPods } from '../health.js';
 import { installPackages } from '../packages.js';

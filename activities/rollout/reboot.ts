@@ -32,5 +32,5 @@ export async function reboot(step: Step, node: NodeRef, part: string, inCluster:
   step.log.line('It has rebooted.');
   if (!inCluster) return;
   if (isControlPlane(node)) await waitForStaticPods(step, node);
-  await waitForKubelet(step, node, await readKubeletVersion(host));
+  await waitForKubelet(step, node, await readKubeletVersion(host, step.cluster.spec.packages.source));
 }

@@ -1,3 +1,4 @@
+import type { ClusterConfiguration } from '../../model/cluster-configuration.js';
 import type { NodeRef } from '../../model/facts.js';
 import { Fault, known } from '../../model/fault.js';
 import { etcdChange, etcdIdentity } from '../../model/health.js';
@@ -45,7 +46,7 @@ async function prepare(step: Step, { node, hop, command, coreDnsRepository }: Co
     cluster.controlPlanes.filter(({ name }) => !begun || name !== node.name),
   );
 
-  const now = await lookAtEtcd(step, node, (await cluster.api.configuration()).etcdDataDir, begun);
+  const now = await lookAtEtcd(step, node, await cluster.api.configuration(), begun);
   await records.record({ kind: 'control-plane', hop, node, ...now });
   // After that entry, every way back from this hop puts back kubeadm's ConfigMap, and so undoes the fixes.
   if (command === 'apply') await applyFixes(step, hop, coreDnsRepository);
@@ -58,9 +59,11 @@ async function prepare(step: Step, { node, hop, command, coreDnsRepository }: Co
 async function lookAtEtcd(
   { cluster }: Step,
   node: NodeRef,
-  configured: string,
+  { etcdDataDir: configured, externalEtcd }: ClusterConfiguration,
   begun: Before | undefined,
 ): Promise<Before> {
+  const identity = async () => begun?.etcd ?? etcdIdentity(await (await cluster.etcd(node)).status());
+  if (externalEtcd) return { etcd: await identity() };
   const host = cluster.host(node);
   const manifest = (await readHost(host)).facts.manifests.etcd;
   if (manifest === undefined && begun) return begun;
@@ -69,7 +72,7 @@ async function lookAtEtcd(
     const message = `The etcd manifest on ${node.name} does not name the directory that holds etcd's data.`;
     throw new Fault('etcd', message, 'Do not restart etcd. Find its real data, and make the manifest point at it.');
   }
-  return { etcdDataDir: dataDir.path, etcd: begun?.etcd ?? etcdIdentity(await (await cluster.etcd(node)).status()) };
+  return { etcdDataDir: dataDir.path, etcd: await identity() };
 }
 
 async function verify({ cluster, records, log }: Step, node: NodeRef, hop: string): Promise<void> {
@@ -81,10 +84,15 @@ async function verify({ cluster, records, log }: Step, node: NodeRef, hop: strin
   if (stale) throw failed(`${stale} still has the image ${manifests[stale]?.image}`, 'Check for a patch that pins it.');
 
   const before = await records.entry('control-plane', hop, node.name);
-  if (before === undefined || manifests.etcd === undefined)
-    throw failed('there is nothing to compare etcd with', 'Retry.');
-  const dataDir = await inspectEtcdDataDir(host, manifests.etcd, before.etcdDataDir);
+  if (before === undefined) throw failed('there is nothing to compare etcd with', 'Retry.');
   const after = etcdIdentity(await (await cluster.etcd(node)).status());
+  if (before.etcdDataDir === undefined) {
+    const change = manifests.etcd ? 'the node runs an etcd of its own' : etcdChange(before.etcd, after);
+    if (change) throw failed(`its etcd is not the external one that it had: ${change}`, 'Do not retry. Roll back.');
+    return log.line(`The API server reports ${hop}, on the same external etcd, at revision ${after.revision}.`);
+  }
+  if (manifests.etcd === undefined) throw failed('its etcd manifest is gone', 'Retry.');
+  const dataDir = await inspectEtcdDataDir(host, manifests.etcd, before.etcdDataDir);
   const moved = dataDir.configured === 'same' || dataDir.configured === 'link' ? undefined : `it uses ${dataDir.path}`;
   const change = etcdChange(before.etcd, after) ?? moved;
   if (change) {

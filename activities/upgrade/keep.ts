@@ -82,7 +82,7 @@ function refuseNewTrouble(node: NodeRef, plan: ClusterPlan, drift: Drift, confli
 export async function verifyCustomisations({ cluster, log }: Step, node: NodeRef): Promise<void> {
   const failed = (what: string, remedy: string): Fault =>
     new Fault('verification', `kubeadm reported success on ${node.name}, but ${what}.`, remedy);
-  const files = await KubeadmFiles.on(cluster.host(node), node, undefined);
+  const files = await KubeadmFiles.on(cluster.host(node), node, cluster.spec);
   if (!files.keptRecord) throw failed('the record of its hand edits is gone', 'Retry.');
   const { kept, removed } = JSON.parse(files.keptRecord) as KeptRecord;
   if (kept.length + removed.length === 0) return;

@@ -30,7 +30,7 @@ export async function listImages(step: Step, { versions }: { versions: Version[]
   const images = new Set<string>();
   for (const version of versions) {
     const { kubeProxy, coreDns } = managedAddons(addons, version, wasIgnored(plan, 'coredns-version'));
-    for (const image of await imagesFor(cluster.host(node), configuration, version)) {
+    for (const image of await imagesFor(cluster.host(node), cluster.spec.packages, configuration, version)) {
       if ((kubeProxy || !is(image, 'kube-proxy')) && (coreDns || !is(image, 'coredns'))) images.add(image);
     }
   }

@@ -50,7 +50,7 @@ export async function list(options: FleetOptions & OutputOptions): Promise<ExitC
       kubernetesVersion,
       formatBytes(file.bytes),
       file.encrypted ? 'yes' : 'no',
-      [...new Set(members.map(({ dataDir }) => dataDir))].join(', '),
+      [...new Set(members.map(({ dataDir }) => dataDir))].join(', ') || 'external',
     ].map(oneLine);
   const heading = ['BACKUP', 'CLUSTER', 'TAKEN', 'VERSION', 'ETCD', 'ENCRYPTED', 'DATA DIRECTORY'];
   printResult(options, { backups }, () =>

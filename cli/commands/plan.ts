@@ -7,10 +7,13 @@ import { blockersOf } from '../../model/plan.js';
 import { withRuns } from '../connect.js';
 import { clustersToUpgrade, type PlanOptions, readFleet } from '../fleet.js';
 import { type OutputOptions, printResult, toJson } from '../output.js';
+import { renderArtifacts } from '../render/artifacts.js';
 import { paletteFor } from '../render/palette.js';
 import { renderPlan } from '../render/plan.js';
 
-export async function plan(options: PlanOptions & OutputOptions & { out?: string }): Promise<ExitCode> {
+export async function plan(
+  options: PlanOptions & OutputOptions & { out?: string; artifacts?: boolean },
+): Promise<ExitCode> {
   const fleet = readFleet(options);
   if (options.ignore && options.out !== undefined && options.reason === undefined)
     throw new Fault(
@@ -26,7 +29,9 @@ export async function plan(options: PlanOptions & OutputOptions & { out?: string
   } as const;
   const result = await withRuns(options, (runs) => computePlan(runs, order));
   if (options.out !== undefined) save(options.out, `${toJson(result)}\n`);
-  printResult(options, result, () => renderPlan(result, paletteFor(process.stdout)));
+  printResult(options, result, () =>
+    options.artifacts ? renderArtifacts(result) : renderPlan(result, paletteFor(process.stdout)),
+  );
   return result.clusters.flatMap(blockersOf).length > 0 ? EXIT.blocked : EXIT.done;
 }
 

@@ -31,10 +31,19 @@ rm -rf /var/lib/etcd /etc/ssh/ssh_host_* /etc/resolv.conf /var/lib/dbus/machine-
 rm -f /var/cache/apt/archives/*.deb /var/lib/apt/lists/*_*
 : >/etc/apt/sources.list`;
 
-/** The Debian system under every node, the hub and the bastion. */
-export function buildRootfs(): Promise<string> {
-  return cached('rootfs', [SUITE, PACKAGES, SETUP], async (folder) => {
-    await run([...CONTAINED, 'debootstrap', '--variant=minbase', `--include=${PACKAGES}`, SUITE, folder]);
+function bootstrap(name: string, packages: string): Promise<string> {
+  return cached(name, [SUITE, packages, SETUP], async (folder) => {
+    await run([...CONTAINED, 'debootstrap', '--variant=minbase', `--include=${packages}`, SUITE, folder]);
     await run([...CONTAINED, 'chroot', folder, 'bash', '-ec', SETUP]);
   });
+}
+
+/** The Debian system under every node, the hub and the bastion. */
+export function buildRootfs(): Promise<string> {
+  return bootstrap('rootfs', PACKAGES);
+}
+
+/** The same with dnf and rpm, which is built only for a cluster that asks for them. */
+export function buildDnfRootfs(): Promise<string> {
+  return bootstrap('rootfs-dnf', `${PACKAGES},dnf,dnf-plugins-core,rpm,createrepo-c`);
 }

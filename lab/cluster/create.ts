@@ -2,14 +2,18 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { NodeImage } from '../build/node-image.js';
 import type { SharedBuilds } from '../build/shared.js';
+import type { SourceBuilds } from '../build/sources.js';
 import { finishAll } from '../host/waiting.js';
 import { startBastion } from './bastion.js';
 import { adaptCorefile } from './dns.js';
+import { startExternalEtcd } from './external-etcd.js';
 import { startHub, waitForHub } from './hub.js';
 import { initCluster, joinNodes } from './kubeadm.js';
 import { Kubectl } from './kubectl.js';
-import type { ClusterRecord, LabNode, Layout } from './layout.js';
+import { type ClusterRecord, FIRST_CONTROL_PLANE, isMember, type LabNode, type Layout } from './layout.js';
 import { bootNode, installNode } from './node.js';
+import type { Shape } from './options.js';
+import { switchPackages } from './packages.js';
 import { waitForNodes, waitForPods } from './readiness.js';
 import { generateKey } from './ssh.js';
 import { deployWeb } from './web.js';
@@ -17,28 +21,37 @@ import { waitForWeb } from './web-client.js';
 
 export interface ClusterPlan {
   version: string;
+  etcd: Shape['etcd'];
   nodes: LabNode[];
+  sources: SourceBuilds;
   builds: SharedBuilds;
   image: NodeImage;
 }
 
 export async function createCluster(
   layout: Layout,
-  { version, nodes, builds, image }: ClusterPlan,
+  { version, etcd, nodes, builds, sources, image }: ClusterPlan,
 ): Promise<ClusterRecord> {
   await mkdir(layout.folder, { recursive: true });
   await generateKey(layout.identityFile, 'ed25519');
-  await startHub(layout, builds, nodes);
+  await startHub(layout, builds, sources, nodes);
   const bastion = startBastion(layout, builds.rootfs);
-  const booted = nodes.map((node) => installNode(layout, node, image).then(() => bootNode(layout, node)));
+  const imageOf = ({ packages }: LabNode): NodeImage =>
+    packages === 'dnf' && sources.dnfRootfs ? { ...image, layers: image.layers.with(-1, sources.dnfRootfs) } : image;
+  const booted = nodes.map((node) => installNode(layout, node, imageOf(node)).then(() => bootNode(layout, node)));
   await finishAll([bastion, waitForHub(layout.hub), ...booted]);
+  await finishAll(nodes.map((node) => switchPackages(layout, node, version)));
+  const etcdHosts = nodes.filter(
+    ({ role }) => role === (etcd === 'external-on-control-planes' ? 'control-plane' : 'etcd'),
+  );
+  if (etcdHosts.length > 0) await startExternalEtcd(layout, FIRST_CONTROL_PLANE, etcdHosts);
 
   const program = join(builds.releases[version] ?? '', 'kubectl');
   const kubectl = new Kubectl(layout, program);
-  const secrets = await initCluster(layout, version);
+  const secrets = await initCluster(layout, version, etcdHosts);
   await adaptCorefile(kubectl);
   await joinNodes(layout, nodes, secrets);
-  const members = nodes.filter(({ role }) => role !== 'spare');
+  const members = nodes.filter(isMember);
   await waitForNodes(kubectl, members);
 
   await deployWeb(kubectl);

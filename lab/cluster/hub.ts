@@ -1,8 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { API_ENDPOINT, BASTION_ADDRESS, HUB_ADDRESS, REGISTRY_ENDPOINT } from '../addresses.js';
+import { API_ENDPOINT, BASTION_ADDRESS, HUB_ADDRESS, PROXY_ENDPOINT, REGISTRY_ENDPOINT } from '../addresses.js';
 import { REGISTRY_MOUNT } from '../build/images.js';
 import type { SharedBuilds } from '../build/shared.js';
+import type { SourceBuilds } from '../build/sources.js';
 import type { Files } from '../host/files.js';
 import { waitFor } from '../host/waiting.js';
 import type { Machine } from '../machine/machine.js';
@@ -37,6 +38,11 @@ defaults
 listen bastion
   bind ${DOOR_SOCKET}
   server bastion ${BASTION_ADDRESS}:22
+listen proxy
+  bind ${PROXY_ENDPOINT}
+  mode http
+  http-request set-uri %[pathq]
+  server packages ${HUB_ADDRESS}:80
 listen api
   bind ${API_ENDPOINT}
   option redispatch 1
@@ -61,14 +67,21 @@ function unitFiles(): Files {
   return files;
 }
 
-export async function startHub(layout: Layout, builds: SharedBuilds, nodes: LabNode[]): Promise<void> {
+export async function startHub(
+  layout: Layout,
+  builds: SharedBuilds,
+  sources: SourceBuilds,
+  nodes: LabNode[],
+): Promise<void> {
   const { hub } = layout;
   const door = doorBind(layout);
   await mkdir(door.source);
   const binds = [
     door,
     { source: builds.registry, destination: REGISTRY_MOUNT },
-    { source: builds.packages, destination: '/srv/packages' },
+    { source: join(builds.packages, 'core:'), destination: '/srv/packages/core:' },
+    ...(sources.rpms ? [{ source: sources.rpms, destination: '/srv/packages/rpms' }] : []),
+    ...(sources.binaries ? [{ source: sources.binaries, destination: '/srv/packages/binaries' }] : []),
   ];
   await hub.install(
     { hostname: 'hub', layers: [builds.rootfs], binds },

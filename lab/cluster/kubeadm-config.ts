@@ -1,5 +1,6 @@
 import { API_ENDPOINT, POD_SUBNET, SERVICE_SUBNET } from '../addresses.js';
 import { hasCgroupV2 } from '../host/cgroups.js';
+import { externalEtcd } from './external-etcd.js';
 import { FIRST_CONTROL_PLANE, type LabNode } from './layout.js';
 
 export interface JoinSecrets {
@@ -21,7 +22,7 @@ function registration(node: LabNode): object {
   return { name: node.name, ignorePreflightErrors: ['SystemVerification', 'NumCPU', 'Swap'] };
 }
 
-export function initConfig(version: string, { token, certificateKey }: JoinSecrets): string {
+export function initConfig(version: string, { token, certificateKey }: JoinSecrets, etcdHosts: LabNode[]): string {
   return documents(
     {
       apiVersion: KUBEADM,
@@ -36,6 +37,7 @@ export function initConfig(version: string, { token, certificateKey }: JoinSecre
       kubernetesVersion: `v${version}`,
       controlPlaneEndpoint: API_ENDPOINT,
       networking: { podSubnet: POD_SUBNET, serviceSubnet: SERVICE_SUBNET },
+      etcd: etcdHosts.length > 0 ? { external: externalEtcd(etcdHosts) } : undefined,
       controllerManager: PATIENT_LEADER,
       scheduler: PATIENT_LEADER,
     },

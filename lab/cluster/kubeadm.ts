@@ -11,11 +11,11 @@ async function kubeadm(machine: Machine, args: string[], config: string): Promis
   });
 }
 
-export async function initCluster(layout: Layout, version: string): Promise<JoinSecrets> {
+export async function initCluster(layout: Layout, version: string, etcdHosts: LabNode[]): Promise<JoinSecrets> {
   const hex = (bytes: number): string => randomBytes(bytes).toString('hex');
   const secrets = { token: `${hex(3)}.${hex(8)}`, certificateKey: hex(32) };
   const first = layout.machine(FIRST_CONTROL_PLANE.name);
-  await kubeadm(first, ['init', '--upload-certs'], initConfig(version, secrets));
+  await kubeadm(first, ['init', '--upload-certs'], initConfig(version, secrets, etcdHosts));
   await writeFile(layout.kubeconfig, await first.run(['cat', '/etc/kubernetes/admin.conf']), { mode: 0o600 });
   return secrets;
 }

@@ -4,9 +4,10 @@ import type { ExecOptions, ExecResult } from '../host/process.js';
 import type { Machine } from '../machine/machine.js';
 import { waitForRegistry } from './hub.js';
 import { Kubectl } from './kubectl.js';
-import { type ClusterRecord, FIRST_CONTROL_PLANE, type LabNode, type Layout } from './layout.js';
+import { type ClusterRecord, FIRST_CONTROL_PLANE, isMember, type LabNode, type Layout } from './layout.js';
 import { MIRRORS, startMirrors } from './mirror.js';
 import { bootNode } from './node.js';
+import { BINARY_URL } from './packages.js';
 import { SSH_USER } from './ssh.js';
 import { type WebWatch, watchWeb } from './web-client.js';
 
@@ -14,6 +15,7 @@ export interface FleetEntry {
   name: string;
   hosts: string[];
   ssh: { user: string; identityFile: string; jump: string; knownHostsFile: string };
+  packages?: { url: string };
 }
 
 /** A running cluster. Nothing here goes over SSH, so all of it works while SSH is cut. */
@@ -28,7 +30,7 @@ export class LabCluster {
     private readonly record: ClusterRecord,
   ) {
     this.name = layout.name;
-    this.nodes = record.nodes.filter(({ role }) => role !== 'spare');
+    this.nodes = record.nodes.filter(isMember);
     this.spares = record.nodes.filter(({ role }) => role === 'spare');
     this.client = new Kubectl(layout, record.kubectl);
   }
@@ -40,6 +42,7 @@ export class LabCluster {
       name: this.name,
       hosts: [FIRST_CONTROL_PLANE.address],
       ssh: { user: SSH_USER, identityFile, jump, knownHostsFile },
+      ...(this.record.nodes.some(({ packages }) => packages === 'binary') ? { packages: { url: BINARY_URL } } : {}),
     };
   }
 

@@ -2,15 +2,18 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { nodeAddress } from '../addresses.js';
+import type { PackageKind } from '../build/sources.js';
 import { LabError } from '../errors.js';
 import { labPath } from '../host/files.js';
 import { Machine } from '../machine/machine.js';
+import type { Shape } from './options.js';
 
 export interface LabNode {
   name: string;
   address: string;
-  /** A spare is a host that has everything to be a worker, and has not joined. */
-  role: 'control-plane' | 'worker' | 'spare';
+  /** A spare is a host that has everything to be a worker, and has not joined. An etcd host runs only etcd. */
+  role: 'control-plane' | 'worker' | 'spare' | 'etcd';
+  packages?: PackageKind;
 }
 
 /** What `open` needs to know. It is written last, so it also marks the cluster as complete. */
@@ -22,18 +25,23 @@ export interface ClusterRecord {
 
 export const FIRST_CONTROL_PLANE: LabNode = { name: 'cp1', address: nodeAddress(11), role: 'control-plane' };
 
-export function planNodes(controlPlanes: number, workers: number, spares: number): LabNode[] {
+export function planNodes({ controlPlanes, workers, spares, packages, etcd }: Shape): LabNode[] {
   const series = (count: number, prefix: string, firstOctet: number, role: LabNode['role']): LabNode[] =>
     Array.from({ length: count }, (_, index) => ({
       name: `${prefix}${index + 1}`,
       address: nodeAddress(firstOctet + index),
       role,
     }));
-  return [
+  const nodes = [
     ...series(controlPlanes, 'cp', 11, 'control-plane'),
     ...series(workers, 'w', 21, 'worker'),
     ...series(spares, 's', 21 + workers, 'spare'),
-  ];
+  ].map((node, index) => ({ ...node, packages: packages[index % packages.length] }));
+  return [...nodes, ...series(etcd === 'external' ? 1 : 0, 'e', 2, 'etcd')];
+}
+
+export function isMember({ role }: LabNode): boolean {
+  return role === 'control-plane' || role === 'worker';
 }
 
 export async function foldersIn(folder: string): Promise<string[]> {

@@ -1,3 +1,4 @@
+import { PACKAGE_KINDS, type PackageKind } from '../build/sources.js';
 import { LabError } from '../errors.js';
 import { DEFAULT_VERSION, VERSIONS } from '../versions.js';
 
@@ -6,6 +7,22 @@ export interface UpOptions {
   controlPlanes?: number;
   workers?: number;
   spares?: number;
+  /** One kind, or several with commas, which the nodes take in turn. */
+  packages?: string;
+  etcd?: string;
+}
+
+export const ETCD_KINDS = ['stacked', 'external', 'external-on-control-planes'] as const;
+
+export interface Shape extends Required<Omit<UpOptions, 'packages' | 'etcd'>> {
+  packages: PackageKind[];
+  etcd: (typeof ETCD_KINDS)[number];
+}
+
+function oneOf<T extends string>(what: string, choices: readonly T[], value: string): T {
+  const choice = choices.find((each) => each === value);
+  if (choice !== undefined) return choice;
+  throw new LabError(`The lab has no ${what} "${value}".`, `Choose one of ${choices.join(', ')}.`);
 }
 
 function checkCount(what: string, count: number, least: number, most: number): void {
@@ -18,12 +35,21 @@ export function resolveOptions({
   controlPlanes = 1,
   workers = 1,
   spares = 0,
-}: UpOptions): Required<UpOptions> {
+  packages = 'apt',
+  etcd = 'stacked',
+}: UpOptions): Shape {
   const bare = version.replace(/^v/, '');
   if (!VERSIONS.includes(bare))
     throw new LabError(`The lab has no Kubernetes ${version}.`, `Choose one of ${VERSIONS.join(', ')}.`);
   checkCount('control planes', controlPlanes, 1, 9);
   checkCount('workers', workers, 0, 200);
   checkCount('spares', spares, 0, 20);
-  return { version: bare, controlPlanes, workers, spares };
+  return {
+    version: bare,
+    controlPlanes,
+    workers,
+    spares,
+    packages: packages.split(',').map((kind) => oneOf('packages', PACKAGE_KINDS, kind)),
+    etcd: oneOf('etcd', ETCD_KINDS, etcd),
+  };
 }

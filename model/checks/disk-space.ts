@@ -13,12 +13,17 @@ const PURPOSE: Record<DiskUse, string> = {
   kubeadmBackups: "kubeadm's copy of etcd",
 };
 
+/** A trial restore holds the snapshot and its restored copy. */
+export function trialBytes(database: number): number {
+  return 2 * database + 128 * MIB;
+}
+
 /** Estimates, with room to spare over the sizes of upstream's packages and images. */
 function needs(node: NodeFacts, hops: number): Record<DiskUse, number> {
   const database = known(node.etcd)?.databaseBytes ?? 0;
   return {
-    // The installed version is staged too, for a rollback. The trial holds the snapshot and its restored copy.
-    staging: (hops + 1) * 150 * MIB + (database && 2 * database + 128 * MIB),
+    // The installed version is staged too, for a rollback.
+    staging: (hops + 1) * 150 * MIB + (database && trialBytes(database)),
     binaries: 250 * MIB,
     images: hops * (isControlPlane(node) ? 800 : 250) * MIB,
     kubeadmBackups: hops * (known(node.etcdDataDir)?.bytes ?? 0),

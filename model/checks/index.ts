@@ -20,6 +20,7 @@ import { diskSpace } from './disk-space.js';
 import { drainFeasible } from './drain-feasible.js';
 import { editConflicts } from './edit-conflicts.js';
 import { etcdDataDir } from './etcd-data-dir.js';
+import { etcdExternal } from './etcd-external.js';
 import { etcdHealth } from './etcd-health.js';
 import { etcdMembers } from './etcd-members.js';
 import { etcdQuota } from './etcd-quota.js';
@@ -36,6 +37,7 @@ import { kubeadmRelease } from './kubeadm-release.js';
 import { kubeletConfig } from './kubelet-config.js';
 import { kubeletCredentials } from './kubelet-credentials.js';
 import { kubeletService } from './kubelet-service.js';
+import { kubespray } from './kubespray.js';
 import { maxUnavailable } from './max-unavailable.js';
 import { nodeHealth } from './node-health.js';
 import { nodeName } from './node-name.js';
@@ -65,6 +67,7 @@ export const CHECKS: readonly Check[] = [
   kubeadmRelease,
   kubeadmConfig,
   clusterApi,
+  kubespray,
   autoscaler,
   // The control plane.
   apiHealth,
@@ -74,6 +77,7 @@ export const CHECKS: readonly Check[] = [
   healthCheckJob,
   // etcd.
   etcdHealth,
+  etcdExternal,
   etcdDataDir,
   etcdMembers,
   etcdQuota,

@@ -1,3 +1,5 @@
+import type { PackageName } from '../facts.js';
+import { known } from '../fault.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
 import { flagValue, KUBELET_CONFIG_FILE } from '../kubelet.js';
 import { listed } from '../text.js';
@@ -16,15 +18,18 @@ export const kubeletService: Check = {
     } else if (kubelet.unitState === 'disabled') {
       warn('kubelet.service is disabled, so it stays down after a reboot.', 'Run `systemctl enable kubelet`.');
     }
-    if (!/^(\/usr)?\/bin\/kubelet$/.test(kubelet.binary)) {
+    const paths = known(node.host)?.packages.paths;
+    const placeOf = (name: PackageName): string => paths?.[name] ?? `/usr/bin/${name}`;
+    const isAt = (found: string, name: PackageName): boolean => [found, `/usr${found}`].includes(placeOf(name));
+    if (!isAt(kubelet.binary, 'kubelet')) {
       block(
-        `systemd starts ${kubelet.binary || 'a program that does not exist'} as the kubelet, but the package replaces /usr/bin/kubelet, so the new version would never run.`,
-        'Make ExecStart name /usr/bin/kubelet. `systemctl cat kubelet` shows where it is set.',
+        `systemd starts ${kubelet.binary || 'a program that does not exist'} as the kubelet, but the package replaces ${placeOf('kubelet')}, so the new version would never run.`,
+        `Make ExecStart name ${placeOf('kubelet')}. \`systemctl cat kubelet\` shows where it is set.`,
       );
     }
-    if (kubeadmPath !== '' && !/^(\/usr)?\/bin\/kubeadm$/.test(kubeadmPath)) {
+    if (kubeadmPath !== '' && !isAt(kubeadmPath, 'kubeadm')) {
       block(
-        `${kubeadmPath} comes before the package's /usr/bin/kubeadm, so the new kubeadm would never run.`,
+        `${kubeadmPath} comes before the package's ${placeOf('kubeadm')}, so the new kubeadm would never run.`,
         'Remove it.',
       );
     }

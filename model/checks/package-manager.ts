@@ -3,27 +3,40 @@ import { blocker, type Check, type Verdict, warning } from '../finding.js';
 import { listed } from '../text.js';
 import { beforeUpgrade, eachNode } from './with-readiness.js';
 
+const WORDS = {
+  apt: {
+    database: 'dpkg',
+    repair: 'Run `dpkg --configure -a`, then `apt-get -f install`.',
+    signing: "Replace the `trusted` option with `signed-by` and the repository's key.",
+  },
+  dnf: {
+    database: 'rpm',
+    repair: 'Run `dnf remove --duplicates`.',
+    signing: "Set gpgcheck=1, and import the repository's key.",
+  },
+};
+
 export const packageManager: Check = {
   name: 'package-manager',
-  summary: 'dpkg is idle and has no work left half done, and the Kubernetes source is checked for signatures.',
+  summary: 'dpkg or rpm is idle and has no work left half done, and the Kubernetes source is checked for signatures.',
   run: beforeUpgrade((upgrade) =>
-    eachNode(upgrade, upgrade.facts.nodes, (node, { apt }) => {
+    eachNode(upgrade, upgrade.facts.nodes, (node, { packageManager: state }) => {
+      const { kind, source } = known(node.host)?.packages ?? {};
+      if (kind === undefined || kind === 'binary') return [];
+      const { database, repair, signing } = WORDS[kind];
       const verdicts: Verdict[] = [];
-      const source = known(node.host)?.packages?.source?.path;
-      if (apt.lockHolder) {
-        const message = `${apt.lockHolder} holds dpkg's lock. An installation waits for it, perhaps with the node drained.`;
+      if (state.lockHolder) {
+        const message = `${state.lockHolder} holds ${database}'s lock. An installation waits for it, perhaps with the node drained.`;
         verdicts.push(
           warning([node], message, 'Let it finish, and pause unattended upgrades for the length of the run.'),
         );
-      } else if (apt.unfinished.length > 0 && !apt.repairPending) {
-        const message = `An earlier installation was cut off (${listed(apt.unfinished)}), and apt installs nothing cleanly until that is mended.`;
-        verdicts.push(blocker([node], message, 'Run `dpkg --configure -a`, then `apt-get -f install`.'));
+      } else if (state.unfinished.length > 0 && !state.repairPending) {
+        const message = `An earlier installation was cut off (${listed(state.unfinished)}), and ${kind} installs nothing cleanly until that is mended.`;
+        verdicts.push(blocker([node], message, repair));
       }
-      if (apt.unsigned) {
-        const message = `${source} marks the Kubernetes source as trusted, so apt accepts its packages without a signature.`;
-        verdicts.push(
-          warning([node], message, "Replace the `trusted` option with `signed-by` and the repository's key."),
-        );
+      if (state.unsigned) {
+        const message = `${source?.path} marks the Kubernetes source as trusted, so ${kind} accepts its packages without a signature.`;
+        verdicts.push(warning([node], message, signing));
       }
       return verdicts;
     }),

@@ -1,6 +1,7 @@
 import type { NodeFacts } from '../facts.js';
 import { known } from '../fault.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
+import { originOf, originProblem } from '../package-origin.js';
 import { listed } from '../text.js';
 import { isRelease, minorOf, sortVersions } from '../version.js';
 import { eachHost } from './each-host.js';
@@ -8,17 +9,16 @@ import { eachHost } from './each-host.js';
 export const packagesAvailable: Check = {
   name: 'packages-available',
   summary: "Each node's package source has every hop's version, validly signed, and the version to roll back to.",
-  run({ nodes }, { hops, unpinned }) {
+  run({ nodes, spec }, { hops, unpinned }) {
     // The minors after the first that is missing would only repeat the news.
     const wanted = [...hops.map((hop) => hop.to), ...unpinned.slice(0, 1).map((minor) => `1.${minor}`)];
     if (wanted.length === 0) return [];
     const verdicts = eachHost(nodes, (node, { packages }) => {
-      if (packages?.source === undefined) {
-        const remedy = 'Add the Kubernetes repository, or your mirror of it, under /etc/apt/sources.list.d.';
-        return [blocker([node], 'No apt source for Kubernetes was found.', remedy)];
-      }
-      const { path } = packages.source;
-      return [...wanted.flatMap((version) => judgeOffer(node, path, version)), ...judgeWayBack(node)];
+      const problem = originProblem(packages, spec.packages);
+      if (problem) return [blocker([node], problem.message, problem.remedy)];
+      const offers = wanted.flatMap((version) => judgeOffer(node, originOf(packages, spec.packages), version));
+      // Plain binaries are their own copy for a rollback.
+      return packages.kind === 'binary' ? offers : [...offers, ...judgeWayBack(node)];
     });
     if (unpinned.length === 0 || verdicts.some((verdict) => verdict.severity !== 'warning')) return verdicts;
     const message = `The nodes' package sources have no release of 1.${unpinned[0]} in common.`;
@@ -26,13 +26,13 @@ export const packagesAvailable: Check = {
   },
 };
 
-function judgeOffer(node: NodeFacts, source: string, version: string): Verdict[] {
+function judgeOffer(node: NodeFacts, origin: string, version: string): Verdict[] {
   const offer = node.offers[minorOf(version)];
   if (offer?.ok === false) return [blocker([node], offer.fault.message, offer.fault.remedy)];
   const offered = sortVersions(offer?.value ?? []).reverse();
   if (isRelease(version) ? offered.includes(version) : offered.length > 0) return [];
   const has = offered.length > 0 ? `It has ${listed(offered)}.` : `It has no release of 1.${minorOf(version)}.`;
-  const message = `The package source in ${source} does not have Kubernetes ${version}. ${has}`;
+  const message = `The package source ${origin} does not have Kubernetes ${version}. ${has}`;
   return [blocker([node], message, 'Choose a version that it has, or add this one to your mirror.')];
 }
 

@@ -4,14 +4,15 @@ import { KUBERNETES_COMPONENTS, manifestPath } from '../static-pod.js';
 import { listed } from '../text.js';
 import { eachHost } from './each-host.js';
 
-const BY_OTHER_MEANS = 'Upgrade this cluster by other means.';
-
 export const supportedSetup: Check = {
   name: 'supported-setup',
-  summary: 'The nodes run Linux, systemd and containerd, with Kubernetes from apt and etcd on the control planes.',
-  run: ({ nodes, spec }) =>
+  summary: 'The nodes have the programs that a run needs, and each control plane has its manifests.',
+  run: ({ nodes, spec, configuration }) =>
     eachHost(nodes, (node, host) => {
-      const verdicts = [...judgeHost(node, host), ...(isControlPlane(node) ? judgeControlPlane(node, host) : [])];
+      const verdicts = [
+        ...judgeHost(node, host),
+        ...(isControlPlane(node) ? judgeControlPlane(node, host, configuration.externalEtcd) : []),
+      ];
       if (node.patchesExist !== false) return verdicts;
       const message = `controlPlane.patches names ${spec.controlPlane.patches}, which is no folder on the node.`;
       return [...verdicts, blocker([node], message, 'Put the patches there, or correct the fleet file.')];
@@ -27,14 +28,16 @@ function judgeHost(node: NodeFacts, { packages, missingTools, manifests }: HostF
     const remedy = `Label it: kubectl label node ${node.name} node-role.kubernetes.io/control-plane=`;
     verdicts.push(blocker([node], 'The node has an API server, but not the label of a control plane.', remedy));
   }
-  if (packages?.installed.kubeadm === undefined || packages.installed.kubelet === undefined) {
-    const message = 'kubeadm and the kubelet were not installed with apt, the only package source that kubeferry has.';
-    verdicts.push(blocker([node], message, BY_OTHER_MEANS));
+  const absent = (['kubeadm', 'kubelet'] as const).filter((name) => packages.installed[name] === undefined);
+  if (absent.length > 0) {
+    const how = packages.kind === 'binary' ? 'as a plain binary' : `from ${packages.kind}`;
+    const remedy = 'Install kubeadm and the kubelet in the same way, at the version that the node runs.';
+    verdicts.push(blocker([node], `The node does not have ${listed(absent)} ${how}.`, remedy));
   }
   return verdicts;
 }
 
-function judgeControlPlane(node: NodeFacts, { manifests }: HostFacts): Verdict[] {
+function judgeControlPlane(node: NodeFacts, { manifests }: HostFacts, externalEtcd: boolean): Verdict[] {
   const verdicts = KUBERNETES_COMPONENTS.filter((component) => !manifests[component]).map((component) =>
     blocker(
       [node],
@@ -42,13 +45,13 @@ function judgeControlPlane(node: NodeFacts, { manifests }: HostFacts): Verdict[]
       'Put it back. kubeadm keeps copies in /etc/kubernetes/tmp.',
     ),
   );
-  if (!manifests.etcd) {
-    const message = `${manifestPath('etcd')} is missing, and kubeferry cannot back up an external etcd.`;
-    verdicts.push(blocker([node], message, `If etcd should run here, put the manifest back. ${BY_OTHER_MEANS}`));
+  if (!manifests.etcd && !externalEtcd) {
+    const message = `${manifestPath('etcd')} is missing, and kubeadm-config names no external etcd.`;
+    verdicts.push(blocker([node], message, 'Put the manifest back, or describe your etcd under etcd.external there.'));
   }
-  if (!node.runtime.startsWith('containerd:')) {
-    const message = `The runtime is ${node.runtime}, and kubeferry needs containerd to restore a snapshot.`;
-    verdicts.push(blocker([node], message, BY_OTHER_MEANS));
+  if (manifests.etcd && externalEtcd) {
+    const message = `kubeadm-config names an external etcd, yet ${manifestPath('etcd')} runs one.`;
+    verdicts.push(blocker([node], message, 'Make the ConfigMap say which etcd the cluster uses, or rename that file.'));
   }
   return verdicts;
 }

@@ -1,10 +1,11 @@
+import type { PackageKind } from '../facts.js';
 import { map, oneOf, text, webAddress } from './fields.js';
 import type { Surroundings } from './resolve.js';
 
-/** Where Kubernetes's programs come from. `url` is for nodes that have them as plain binaries. */
+/** Where Kubernetes's programs come from. */
 export interface PackagesSpec {
-  source: 'auto' | 'apt' | 'dnf' | 'binary';
-  /** A web address, or the absolute path of a folder on the worker. */
+  source: 'auto' | PackageKind;
+  /** A web address, or a folder on the worker. With `apt` or `dnf` as the source, it is their mirror. */
   url?: string;
   proxy?: string;
 }
@@ -13,17 +14,19 @@ export function isWebAddress(url: string): boolean {
   return /^https?:\/\//i.test(url);
 }
 
-const binaries = text(
-  'an http:// or https:// URL with no password in it, or a folder, that holds {version}. It may hold {minor} and {arch}',
+const location = text(
+  'a folder, or an http:// or https:// URL with no password in it. It may hold {version}, {minor} and {arch}',
   (value) =>
-    value.includes('{version}') &&
-    !/[{}]/.test(value.replace(/\{(minor|version|arch)\}/g, '')) &&
-    (isWebAddress(value) ? webAddress.safeParse(value).success : !/^[a-z][a-z0-9+.-]*:\/\//i.test(value)),
+    value !== '' &&
+    !/[{}\p{Cc}]/u.test(value.replace(/\{(minor|version|arch)\}/g, '')) &&
+    (isWebAddress(value)
+      ? !/\s/.test(value) && webAddress.safeParse(value).success
+      : !/^[a-z][a-z0-9+.-]*:\/\//i.test(value)),
 );
 
 export const packages = map({
   source: oneOf('auto', 'apt', 'dnf', 'binary'),
-  url: binaries,
+  url: location,
   proxy: webAddress,
 }).partial();
 

@@ -48,7 +48,4 @@ for release in $(printf '%s\n' "${RELEASES[@]}" | sort -uV); do
   hold_again
 done
 
-if [[ -n $SOURCE_TEXT ]] && ! cmp -s "$SOURCE_PATH" <(printf %s "$SOURCE_TEXT"); then
-  printf %s "$SOURCE_TEXT" | replace_file "$SOURCE_PATH"
-  echo "Pointed $SOURCE_PATH at the installed minor."
-fi
+point_source

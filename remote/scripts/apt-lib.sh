@@ -1,11 +1,9 @@
-source lib.sh
+source download-lib.sh
 
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 
 # Installing a held package clears its hold. The holds wait in this file meanwhile, so that they outlive a crash.
 PENDING_HOLDS=$STATE/pending-holds
-
-# REQUIRED, if it is set, names packages to install and hold although the host may not have them.
 
 installed_version() {
   # shellcheck disable=SC2016
@@ -24,13 +22,9 @@ wanted_holds() {
 
 # refresh FOLDER MINOR: an apt state of its own in FOLDER, which knows only the Kubernetes source for that minor.
 refresh() {
-  local folder=$1 index output
+  local folder=$1 output
   mkdir -p "$folder"/{sources,lists/partial,cache/archives/partial}
-  for index in "${!MINORS[@]}"; do
-    if [[ ${MINORS[index]} == "$2" ]]; then
-      (umask 077 && echo "${ENTRIES[index]}" >"$folder/sources/kubernetes.${SOURCE_PATH##*.}")
-    fi
-  done
+  write_entry "$2" "$folder/sources/kubernetes.${SOURCE_PATH##*.}"
   cat >"$folder/apt.conf" <<CONF
 Dir::Etc::sourcelist "/dev/null";
 Dir::Etc::sourceparts "$folder/sources";
@@ -63,13 +57,14 @@ pinned() {
   echo "$3=$version"
 }
 
-# stage RELEASE: downloads the packages, with their signatures checked. Run it in a subshell to survive its failure.
+list_offers() { refresh "$1" "$2" && apt-cache -c "$1/apt.conf" madison kubeadm kubelet kubectl; }
+
 stage() {
   local release=$1 folder=$STATE/packages/$1 name package packages=()
   if [[ -e $folder/staged && -z ${REQUIRED[*]:-} ]]; then return 0; fi
   refresh "$folder" "$(cut -d. -f2 <<<"$release")" || try_again "cannot read the package source for $release"
   for name in kubeadm kubelet kubectl; do
-    if [[ -n $(installed_version "$name") || " ${REQUIRED[*]:-} " == *" $name "* ]]; then
+    if is_wanted "$name"; then
       package=$(pinned "$folder" "$release" "$name") || exit
       packages+=("$package")
     fi
@@ -85,7 +80,6 @@ stage() {
   touch "$folder/staged"
 }
 
-# unpack FOLDER RELEASE NAME: prints the path of one package's binary, downloaded into FOLDER and installed nowhere.
 unpack() {
   local folder=$1/$2 package
   [[ -d $folder/lists ]] || refresh "$folder" "$(cut -d. -f2 <<<"$2")" || try_again "cannot read the package source for $2"
@@ -93,4 +87,9 @@ unpack() {
   (cd "$folder" && apt-get -c "$folder/apt.conf" -qq download "$package" >&2) || try_again "cannot download $3 $2"
   dpkg-deb -x "$folder/$3"_*.deb "$folder/$3"
   echo "$folder/$3/usr/bin/$3"
+}
+
+unpack_staged() {
+  local packages=("$STATE/packages/$2/cache/archives/$3"_*.deb)
+  [[ -e $STATE/packages/$2/staged ]] && ((${#packages[@]} > 0)) && dpkg-deb -x "${packages[0]}" "$1"
 }

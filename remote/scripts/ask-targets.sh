@@ -1,5 +1,5 @@
 # Asks one release's kubelet and kubeadm what they make of the cluster's settings, in a scratch folder.
-source apt-lib.sh
+source packages-lib.sh
 
 make_scratch
 if [[ ,$(findmnt -no OPTIONS -T "$scratch" | tail -n1), == *,noexec,* ]]; then
@@ -13,9 +13,7 @@ install -d -m 700 -o "$NOBODY" "$scratch/questions"
 
 # What `prepare` has staged is not downloaded again.
 binary() {
-  local staged=("$STATE/packages/$RELEASE/cache/archives/$1"_*.deb)
-  if [[ -e $STATE/packages/$RELEASE/staged ]] && ((${#staged[@]} > 0)); then
-    dpkg-deb -x "${staged[0]}" "$scratch/$1"
+  if unpack_staged "$scratch/$1" "$RELEASE" "$1"; then
     echo "$scratch/$1/usr/bin/$1"
   else
     unpack "$scratch" "$RELEASE" "$1"

@@ -1,4 +1,4 @@
-# Restores a received snapshot into a new folder, with the tool in the cluster's own etcd image. It stops nothing.
+# Restores a received snapshot into a new folder, with the tool in the cluster's own etcd image if it can. It stops nothing.
 # With no DATA_DIR it is a trial, and leaves nothing behind.
 source restore-lib.sh
 
@@ -24,18 +24,44 @@ trap finish EXIT
 ln -s -- "$folder" "$link"
 rm -rf --one-file-system -- "$folder/restoring" "$folder/restored"
 
-# Upstream's 3.5 images have only etcdctl, 3.6 restores only with etcdutl, and newer images have no shell.
-tool=
-for candidate in etcdutl etcdctl; do
-  if probe=$(in_image "$candidate" version 2>&1); then
-    tool=$candidate
-    break
-  fi
-  "${ctr[@]}" containers delete kubeferry-restore &>/dev/null || true
-done
-[[ -n $tool ]] || fail "neither etcdutl nor etcdctl runs from the etcd image: $(tail -n1 <<<"$probe")"
+# The CRI cannot run a one-off container. Without ctr, the image's tool is taken from the running etcd's root, and failing
+# that from the host. An external etcd has no IMAGE_ID.
+in_container() {
+  local process program
+  for process in $(etcd_processes); do
+    # Only the cluster's own: a tenant's pod may call its program etcd too.
+    has_database_open "$process" "$LIVE_DATA_DIR" || continue
+    for program in "$process"/root/{usr/local/bin,usr/bin,bin}/"$1"; do
+      [[ -f $program && ! -L $program ]] || continue
+      "$program" "${@:2}"
+      return
+    done
+  done
+  return 127
+}
+on_host() { "$@"; }
 
-echo "Restoring with $tool."
-in_image "$tool" snapshot restore /work/snapshot.db --data-dir /work/restoring "${ARGUMENTS[@]}"
+places=(on_host)
+if [[ -n $IMAGE_ID ]]; then places=(in_container on_host); fi
+if [[ -n $IMAGE_ID && $(cri_socket) != *crio* ]] && command -v ctr >/dev/null; then places=(in_image "${places[@]}"); fi
+
+# Upstream's 3.5 images have only etcdctl, 3.6 restores only with etcdutl, and newer images have no shell.
+tool= probes=
+for place in "${places[@]}"; do
+  for candidate in etcdutl etcdctl; do
+    if probe=$("$place" "$candidate" version 2>&1); then
+      tool=$candidate
+      break 2
+    fi
+    probes+=$probe$'\n'
+    "${ctr[@]}" containers delete kubeferry-restore &>/dev/null || true
+  done
+done
+[[ -n $tool ]] || fail "neither etcdutl nor etcdctl runs, from etcd's image or from the host. Put one into /usr/local/bin. ${probes%%$'\n'*}"
+
+echo "Restoring with $tool, ${place/_/ the }."
+base=$folder
+if [[ $place == in_image ]]; then base=/work; fi
+"$place" "$tool" snapshot restore "$base/snapshot.db" --data-dir "$base/restoring" "${ARGUMENTS[@]}"
 [[ -s $folder/restoring/member/snap/db ]] || fail "$tool restored no database"
 mv -T -- "$folder/restoring" "$folder/restored"

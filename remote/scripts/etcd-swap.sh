@@ -17,6 +17,6 @@ elif [[ ! -d $folder/restored ]]; then
   fail "there is no restored member in $folder"
 fi
 
-put_back_matching ! -path './etc/kubernetes/manifests/*' ! -path './etc/apt/*'
+put_back_matching ! -path './etc/kubernetes/manifests/*' ! -path './etc/apt/*' ! -path './etc/yum.repos.d/*'
 printf %s "$ETCD_MANIFEST" >"$work/files$MANIFESTS/etcd.yaml"
 put_back "$MANIFESTS/etcd.yaml"

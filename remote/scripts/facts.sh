@@ -1,5 +1,5 @@
 # Everything that the checks know of a host. It writes nothing.
-source apt-lib.sh
+source package-facts.sh
 
 emit_file machine-id /etc/machine-id
 emit addresses "$(hostname -I 2>/dev/null || true)"
@@ -21,21 +21,9 @@ emit_disk() {
   df -B1 --output=avail,target "$path" | tail -n1 | emit "$1"
 }
 emit_disk disk-staging "$STATE"
-emit_disk disk-binaries /usr/bin
-emit_disk disk-images /var/lib/containerd
+emit_disk disk-binaries "${KUBELET_PATH:-/usr/bin}"
+if [[ $(cri_socket) == *crio* ]]; then emit_disk disk-images /var/lib/containers; else emit_disk disk-images /var/lib/containerd; fi
 emit_disk disk-kubeadm /etc/kubernetes/tmp
 
-if command -v apt-get >/dev/null; then
-  for name in kubeadm kubelet kubectl; do emit "package-$name" "$(installed_version "$name")"; done
-  wanted_holds | emit holds
-  for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    if [[ -f $file ]]; then
-      emit source-path "$file"
-      emit_file source-text "$file"
-    fi
-  done
-  # Read from the lists' own names, since apt-cache would take seconds or write its cache.
-  for list in /var/lib/apt/lists/*_Packages; do
-    if grep -qx 'Package: kubeadm' "$list"; then basename "$list"; fi
-  done | emit origins
-fi
+if [[ -f /etc/kubernetes/kubelet.env && -f /etc/kubernetes/kubelet-config.yaml ]]; then emit kubespray yes; fi
+if command -v etcdutl >/dev/null || command -v etcdctl >/dev/null; then emit etcd-tool yes; fi

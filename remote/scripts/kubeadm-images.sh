@@ -1,12 +1,10 @@
-source lib.sh
+source packages-lib.sh
 
 make_scratch
 # Not in the scratch folder: /var/tmp is often mounted noexec.
 unpacked=$STATE/packages/$RELEASE/kubeadm
 if [[ ! -d $unpacked ]]; then
-  packages=("$STATE/packages/$RELEASE"/cache/archives/kubeadm_*.deb)
-  ((${#packages[@]} > 0)) || fail "kubeadm $RELEASE is not staged"
-  dpkg-deb -x "${packages[0]}" "$unpacked.next"
+  unpack_staged "$unpacked.next" "$RELEASE" kubeadm || fail "kubeadm $RELEASE is not staged"
   mv -T "$unpacked.next" "$unpacked"
 fi
 printf %s "$CONFIGURATION" >"$scratch/configuration.yaml"

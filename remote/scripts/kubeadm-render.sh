@@ -1,9 +1,9 @@
 # Has each of RELEASES' kubeadms write its files into a scratch folder. Nothing else on the host changes.
-source apt-lib.sh
+source packages-lib.sh
 
 make_scratch
 # A kubeadm that has to be downloaded must be able to run, and /var/tmp is often mounted noexec.
-if [[ ${#MINORS[@]} -gt 0 && ,$(findmnt -no OPTIONS -T "$scratch"), == *,noexec,* ]]; then
+if [[ -n $KIND && ,$(findmnt -no OPTIONS -T "$scratch"), == *,noexec,* ]]; then
   rmdir "$scratch"
   scratch=$(mktemp -d /var/lib/kubeferry.XXXXXX)
 fi
@@ -27,7 +27,7 @@ render() {
   if [[ -n $CONTROL_PLANE ]]; then
     printf '%s\n---\n%s\n' "${CONFIGURATIONS[index]}" "$2" >"$out/cluster"
     dry control-plane all --config "$out/cluster" --dry-run >/dev/null
-    dry etcd local --config "$out/cluster" --dry-run >/dev/null
+    if [[ -z $EXTERNAL_ETCD ]]; then dry etcd local --config "$out/cluster" --dry-run >/dev/null; fi
   fi
   if [[ -n $COREDNS ]]; then
     # Before 1.32 it prints only without a configuration, and so without patches.

@@ -17,6 +17,7 @@ tidy() {
 put_back_missing_manifests() {
   local component copies
   for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+    if [[ $component == etcd && -z $ETCD_DATA_DIR ]]; then continue; fi
     copies=(/etc/kubernetes/tmp/kubeadm-backup-manifests-*/"$component".yaml)
     if [[ ! -s $MANIFESTS/$component.yaml ]] && ((${#copies[@]} > 0)); then
       replace_file "$MANIFESTS/$component.yaml" <"${copies[-1]}"

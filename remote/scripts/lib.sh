@@ -1,6 +1,6 @@
 set -euo pipefail
 shopt -s nullglob inherit_errexit
-export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin
 umask 022
 cd /
 
@@ -56,13 +56,20 @@ cri_socket() {
 
 etcd_processes() { grep -lsx etcd /proc/[0-9]*/comm | sed 's#/comm$##' || true; }
 
+# has_database_open PROCESS DATA_DIRECTORY
+has_database_open() {
+  local descriptor
+  for descriptor in "$1"/fd/*; do
+    if [[ $descriptor -ef $2/member/snap/db ]]; then return 0; fi
+  done
+  return 1
+}
+
 # Whether a running etcd has the database in this data directory open.
 etcd_uses() {
-  local process descriptor
+  local process
   for process in $(etcd_processes); do
-    for descriptor in "$process"/fd/*; do
-      if [[ $descriptor -ef $1/member/snap/db ]]; then return 0; fi
-    done
+    if has_database_open "$process" "$1"; then return 0; fi
   done
   return 1
 }

@@ -33,7 +33,14 @@ socket=${RUNTIME_ENDPOINT:-$(values containerRuntimeEndpoint "${configs[@]}" | t
 socket=${socket:-/run/containerd/containerd.sock}
 emit socket "${socket#unix://}"
 if [[ -S ${socket#unix://} ]]; then emit socket-exists yes; fi
-emit systemd-cgroup "$(containerd config dump 2>/dev/null | sed -nE 's/^\s*SystemdCgroup = //p' | sort -u || true)"
+# A host may have both runtimes installed, and only the one behind the socket counts.
+if [[ $socket == *crio* ]]; then
+  emit sandbox-image "$(crio config 2>/dev/null | sed -nE 's/^(# )?pause_image = "(.*)"/\2/p' | tail -n1 || true)"
+else
+  runtime_config=$(containerd config dump 2>/dev/null || true)
+  emit systemd-cgroup "$(sed -nE 's/^\s*SystemdCgroup = //p' <<<"$runtime_config" | sort -u)"
+  emit sandbox-image "$(sed -nE "s/^\s*sandbox(_image)? = [\"'](.+)[\"']/\2/p" <<<"$runtime_config" | tail -n1)"
+fi
 
 for manager in cpu memory; do
   emit "$manager-policy" "$(values policyName "$ROOT_DIR/${manager}_manager_state")"
@@ -73,13 +80,17 @@ for file in "${CERTIFICATES[@]}"; do
   if [[ $file == *ca.crt && ! -f ${file%.crt}.key ]]; then emit keyless "$file"; fi
 done
 
-if command -v dpkg-query >/dev/null; then
+if [[ $KIND == apt ]]; then
   emit lock-holder "$(lslocks -rn -o COMMAND,PID,PATH 2>/dev/null | awk '$3 ~ "^/var/lib/dpkg/lock" {print $1 " (process " $2 ")"; exit}' || true)"
   # shellcheck disable=SC2016
   dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -nE 's/^(half-\S+|unpacked) //p' | emit unfinished
   journal=(/var/lib/dpkg/updates/[0-9]*)
   if ((${#journal[@]} > 0)); then emit dpkg-interrupted yes; fi
   if [[ -e $STATE/pending-holds ]]; then emit repair-pending yes; fi
+elif [[ $KIND == dnf ]]; then
+  emit lock-holder "$(lslocks -rn -o COMMAND,PID,MODE,PATH 2>/dev/null | awk '$3 == "WRITE" && $4 ~ "/.rpm.lock$" {print $1 " (process " $2 ")"; exit}' || true)"
+  rpm -qa --qf '%{NAME}\n' kubeadm kubelet kubectl | sort | uniq -d | emit unfinished
+  if [[ -e $STATE/pending-rpms ]]; then emit repair-pending yes; fi
 fi
 
 for mount in "${MOUNTS[@]}"; do emit filesystem-bytes "$(df -B1 --output=size -- "$mount" | tail -n1)"; done

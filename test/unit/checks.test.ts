@@ -264,7 +264,7 @@ cases('autoscaler', [
 cases('package-manager', [
   [
     'only warns while dpkg is at work',
-    ({ host }) => Object.assign(host.apt, { lockHolder: 'apt (process 7)', unfinished: ['vim'] }),
+    ({ host }) => Object.assign(host.packageManager, { lockHolder: 'apt (process 7)', unfinished: ['vim'] }),
     /^warning .*process 7/,
   ],
 ]);

@@ -1,4 +1,4 @@
-source apt-lib.sh
+source packages-lib.sh
 
 for folder in "$STATE"/packages/*; do
   if [[ " ${RELEASES[*]} ${OPTIONAL[*]} " != *" ${folder##*/} "* ]]; then rm -rf --one-file-system "$folder"; fi
@@ -10,9 +10,9 @@ for release in "${RELEASES[@]}"; do
 done
 
 for release in "${OPTIONAL[@]}"; do
-  status=0
-  (stage "$release") || status=$?
-  if ((status == 0)); then
+  # As a job, because a subshell in a condition would run on past its errors.
+  stage "$release" &
+  if wait $!; then
     echo "Staged $release, for a rollback."
   else
     echo "Could not stage the installed $release. A rollback will need the package source."

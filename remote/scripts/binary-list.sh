@@ -1,0 +1,3 @@
+source lib.sh
+
+for program in "$STATE"/packages/*/bin/*; do emit staged "${program#"$STATE/packages/"}"; done

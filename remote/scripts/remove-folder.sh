@@ -1,0 +1,3 @@
+source lib.sh
+
+rm -rf --one-file-system -- "$FOLDER"
