@@ -55,7 +55,7 @@ export async function createCluster(
   await waitForNodes(kubectl, members);
 
   await deployWeb(kubectl);
-  await waitForPods(kubectl, members);
+  await waitForPods(kubectl, members, etcd === 'stacked');
   await waitForWeb(layout.hub);
   return { nodes, bastionPort: await bastion, kubectl: program };
 }

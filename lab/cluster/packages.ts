@@ -15,7 +15,7 @@ mkdir -p /etc/kubernetes/manifests`;
 /** As the kubeadm installation guide has it, with an exclude, and with version locks besides. */
 function fromDnf(version: string): string {
   const url = `http://${HUB_ADDRESS}/rpms/core:/stable:/${minorOf(version)}/rpm/`;
-  return `mkdir -p /etc/yum.repos.d /etc/dnf/plugins
+  return `mkdir -p /etc/yum.repos.d
 cat >/etc/yum.repos.d/kubernetes.repo <<'END'
 [kubernetes]
 name=Kubernetes
@@ -25,8 +25,7 @@ gpgcheck=1
 gpgkey=${url}repodata/repomd.xml.key
 exclude=kubelet kubeadm kubectl cri-tools kubernetes-cni
 END
-printf '[main]\\nenabled = 1\\nlocklist = /etc/dnf/plugins/versionlock.list\\n' >/etc/dnf/plugins/versionlock.conf
-touch /etc/dnf/plugins/versionlock.list
+rm /etc/dnf/plugins/local.conf /usr/lib/python3/dist-packages/dnf-plugins/{local,system_upgrade}.py
 dnf install -qy --disableexcludes=kubernetes kube{adm,let,ctl}-${version}-${RPM_RELEASE}
 dnf versionlock add -q --disableexcludes=kubernetes kubeadm kubelet kubectl`;
 }

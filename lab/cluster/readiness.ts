@@ -9,7 +9,6 @@ interface Resource {
   status: { conditions?: { type: string; status: string }[] };
 }
 
-const STATIC_PODS = 4;
 const DNS_REPLICAS = 2;
 
 function isReady({ spec, status }: Resource): boolean {
@@ -33,8 +32,9 @@ export function waitForNodes(kubectl: Kubectl, nodes: LabNode[]): Promise<void> 
   return waitForReady(kubectl, 'nodes', nodes.length);
 }
 
-export function waitForPods(kubectl: Kubectl, nodes: LabNode[]): Promise<void> {
+export function waitForPods(kubectl: Kubectl, nodes: LabNode[], stackedEtcd: boolean): Promise<void> {
+  const staticPods = stackedEtcd ? 4 : 3;
   const controlPlanes = nodes.filter(({ role }) => role === 'control-plane').length;
   const proxies = nodes.length;
-  return waitForReady(kubectl, 'pods', controlPlanes * STATIC_PODS + proxies + DNS_REPLICAS + WEB_REPLICAS);
+  return waitForReady(kubectl, 'pods', controlPlanes * staticPods + proxies + DNS_REPLICAS + WEB_REPLICAS);
 }

@@ -75,6 +75,33 @@ export async function moveEtcd(cluster, node, to, leaving) {
   await until('its mirror pod', async () => (await cluster.kubectl(mirrorPod)).includes(to));
 }
 
+const PROGRAMS = ['kubeadm', 'kubectl', 'kubelet'];
+const linesOf = (line) => PROGRAMS.map((name) => `${line(name)}\n`).join('');
+const minorPath = (version) => `/v${version.replace(/\.\d+$/, '')}/`;
+
+const EXPECT_PACKAGES = {
+  async apt(sh, version) {
+    const found = await sh(`dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' ${PROGRAMS.join(' ')}`);
+    expect(found).toBe(linesOf((name) => `${name} ${version}-1.1 hold ok installed`));
+    expect(await sh('cat /etc/apt/sources.list.d/kubernetes.*')).toContain(minorPath(version));
+  },
+  async dnf(sh, version) {
+    expect(await sh(`rpm -q ${PROGRAMS.join(' ')}`)).toBe(linesOf((name) => `${name}-${version}-150500.1.1.x86_64`));
+    const locks = await sh("grep '^kube' /etc/dnf/plugins/versionlock.list | sort");
+    expect(locks).toBe(linesOf((name) => `${name}-0:${version}-150500.1.1.*`));
+    const repository = await sh('cat /etc/yum.repos.d/kubernetes.repo');
+    expect(repository.match(/\/v1\.\d+\//g)).toEqual([minorPath(version), minorPath(version)]);
+    expect(repository).toMatch(/^gpgcheck=1\n.*^exclude=kubelet kubeadm/ms);
+  },
+  async binary(sh, version) {
+    const said = await sh(
+      'cd /usr/local/bin; ./kubeadm version -o short; ./kubectl version --client; ./kubelet --version',
+    );
+    expect(said.match(/v1\.\d+\.\d+/g)).toEqual(PROGRAMS.map(() => `v${version}`));
+    expect(await sh('ls /usr/bin/kube* 2>/dev/null || true')).toBe('');
+  },
+};
+
 /** The cluster is wholly at one version, with no stray cordon, lock, mount, command or released hold. */
 export async function expectWhollyAt(cluster, version, { cordoned = [], members = cluster.nodes } = {}) {
   const nodes = (await kubectlJson(cluster, 'get', 'nodes')).items;
@@ -89,20 +116,11 @@ export async function expectWhollyAt(cluster, version, { cordoned = [], members 
   const proxy = (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'daemonsets')).items[0];
   if (proxy) expect(proxy.spec.template.spec.containers[0].image).toMatch(new RegExp(`:v${version}$`));
 
-  for (const { name, role } of members) {
-    const packages = await cluster.sh(
-      name,
-      `dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' kubeadm kubectl kubelet`,
-    );
-    expect(packages).toBe(
-      ['kubeadm', 'kubectl', 'kubelet'].map((each) => `${each} ${version}-1.1 hold ok installed\n`).join(''),
-    );
-    expect(await cluster.sh(name, 'cat /etc/apt/sources.list.d/kubernetes.list')).toContain(
-      `/v${version.replace(/\.\d+$/, '')}/`,
-    );
+  for (const { name, role, packages = 'apt' } of members) {
+    await EXPECT_PACKAGES[packages]((script) => cluster.sh(name, script), version);
     const strays = await cluster.sh(
       name,
-      `ls -d /var/lib/kubeferry/{lock,pending-holds,made-etcd-mount-point} /var/tmp/kubeferry.* 2>/dev/null || true
+      `ls -d /var/lib/kubeferry/{lock,pending-holds,pending-rpms,made-etcd-mount-point} /var/tmp/kubeferry.* 2>/dev/null || true
       grep -E ' /var/lib/etcd |kubeferry-restore' /proc/1/mountinfo || true
       systemctl list-units --all --plain --no-legend 'kubeferry-*'`,
     );
