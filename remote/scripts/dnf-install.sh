@@ -32,7 +32,7 @@ move_locks() {
   list=$(lock_list)
   [[ -f $list ]] || return 0
   for name in kubeadm kubelet kubectl kubernetes-cni cri-tools; do
-    grep -qE "^([0-9]+:)?$name-[0-9]" "$list" && rpm -q "$name" >/dev/null || continue
+    if ! grep -qE "^([0-9]+:)?$name-[0-9]" "$list" || ! rpm -q "$name" >/dev/null; then continue; fi
     sed -E "s/^([0-9]+:)?$name-[0-9].*/$(rpm -q --qf '%{NAME}-%{EPOCHNUM}:%{VERSION}-%{RELEASE}.*' "$name")/" "$list" | replace_file "$list"
   done
 }

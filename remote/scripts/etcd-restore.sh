@@ -46,7 +46,7 @@ if [[ -n $IMAGE_ID ]]; then places=(in_container on_host); fi
 if [[ -n $IMAGE_ID && $(cri_socket) != *crio* ]] && command -v ctr >/dev/null; then places=(in_image "${places[@]}"); fi
 
 # Upstream's 3.5 images have only etcdctl, 3.6 restores only with etcdutl, and newer images have no shell.
-tool= probes=
+tool='' probes=''
 for place in "${places[@]}"; do
   for candidate in etcdutl etcdctl; do
     if probe=$("$place" "$candidate" version 2>&1); then

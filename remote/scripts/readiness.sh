@@ -15,7 +15,7 @@ fi
 
 configs=()
 if [[ -f $CONFIG ]]; then configs+=("$CONFIG"); fi
-if [[ -d $CONFIG_DIR ]]; then mapfile -t -O "${#configs[@]}" configs < <(find -L "$CONFIG_DIR" -type f -name '*.conf' | sort); fi
+if [[ -d $CONFIG_DIR ]]; then mapfile -t -O "${#configs[@]}" configs < <(find -L "/${CONFIG_DIR#/}" -type f -name '*.conf' | sort); fi
 for file in "${configs[@]}"; do
   emit config-path "$file"
   emit_file config-text "$file"
@@ -56,7 +56,7 @@ if [[ -d $static_pods ]]; then
   done
 fi
 
-certificates_in() { sed -n '/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p' "$@"; }
+certificates_in() { sed -n '/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p' -- "$@"; }
 embedded_certificate() { values client-certificate-data "$1" | head -n1 | base64 -d 2>/dev/null | certificates_in || true; }
 
 if [[ -s $KUBECONFIG_FILE ]]; then

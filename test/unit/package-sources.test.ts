@@ -13,6 +13,12 @@ const LAYOUTS = [
   ['a.sources', (minor) => `URIs: ${url(31)}\nEnabled: no\n\nTypes: deb\nURIs: ${url(minor)}\nSuites: /\n`],
   ['a.sources', (minor) => `# From ${url(31)}\nTypes: deb\nURIs: ${url(minor)}\nSuites: /\n`],
   ['a.sources', (minor) => `Types: deb\nURIs:\n ${url(minor)}\n https://mirror.example/v1.${minor}\nSuites: /\n`],
+  ['a.repo', (minor) => `[kubernetes]\nbaseurl=${url(minor)}\ngpgkey=${url(minor)}key\nexclude=kube*\n`],
+  [
+    'a.repo',
+    (minor) =>
+      `[cri-o]\r\nbaseurl=https://pkgs.example/cri-o/v1.31/\r\n\r\n[k8s]\r\n#baseurl=${url(31)}\r\nenabled=0\r\nbaseurl = https://a.example/v1.${minor},\r\n  https://b.example/v1.${minor}/$basearch\r\n`,
+  ],
 ];
 
 it.each(LAYOUTS)('moves the minor in %s (%#), and no other byte', (path, layout) =>
@@ -32,4 +38,23 @@ it("knows a flat mirror by apt's lists, and never takes CRI-O's source", () => {
   const source = find('a.list', text, ['mirror.example_all_Packages']);
   expect([source.minor, source.fileFor(32)]).toEqual([undefined, text]);
   expect([find('a.list', text), find('kubernetes.list', CRIO)]).toEqual([undefined, undefined]);
+});
+
+it("puts a mirror in the URL's place, and keeps the key and the options", () => {
+  const mirror = 'https://mirror.example/$&/v1.32/';
+  expect(find('a.list', `deb [signed-by=/k.gpg] ${url(31)} /`).entryFor(32, mirror)).toBe(
+    `deb [signed-by=/k.gpg] ${mirror} /`,
+  );
+  expect(find('a.repo', `[k]\nbaseurl=${url(31)}\ngpgkey=file:///k`).entryFor(32, mirror)).toBe(
+    `[k]\nbaseurl=${mirror}\ngpgkey=file:///k`,
+  );
+});
+
+it.each([
+  ['a.repo', `[k]\nbaseurl=${url(31)}\ngpgcheck=0`, true],
+  ['a.repo', `[k]\nbaseurl=${url(31)}\ngpgcheck=1\nrepo_gpgcheck=0\n[other]\ngpgcheck=0`, false],
+  ['a.list', `deb [trusted=yes] ${url(31)} /`, true],
+  ['a.list', `deb ${url(31)} /`, false],
+])('knows whether %s (%#) takes unsigned packages', (path, text, unsigned) => {
+  expect(find(path, text).unsigned).toBe(unsigned);
 });
