@@ -1,4 +1,5 @@
-// Compiles into dist/, copies the host scripts, and bundles the workflows, so that a worker starts without webpack.
+// Compiles into dist/, copies the host scripts, writes the JSON Schema, and bundles the workflows,
+// so that a worker starts without webpack.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -15,6 +16,9 @@ try {
 }
 cpSync('remote/scripts', 'dist/remote/scripts', { recursive: true });
 chmodSync('dist/cli/main.js', 0o755);
+
+const { fleetJsonSchema } = await import('./dist/model/fleet/json-schema.js');
+writeFileSync('dist/fleet.schema.json', `${JSON.stringify(fleetJsonSchema(), null, 2)}\n`);
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),

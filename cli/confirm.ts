@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Fault } from '../model/fault.js';
+import { printable } from '../model/text.js';
 
 /** Asks on the terminal. Anything but yes is no. */
 export async function confirmed(question: string, { yes }: { yes?: boolean }): Promise<boolean> {
@@ -9,7 +10,7 @@ export async function confirmed(question: string, { yes }: { yes?: boolean }): P
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on('SIGINT', () => process.emit('SIGINT'));
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
+  const answer = await Promise.race([terminal.question(`${printable(question)} [y/N] `).catch(() => ''), closed]);
   terminal.close();
   return /^y(es)?$/i.test(answer.trim());
 }

@@ -6,7 +6,7 @@ import { EXIT, type ExitCode, exitCodeOfRun } from '../model/exit-codes.js';
 import { needsOperator, type RunSummary } from '../model/run.js';
 import type { RunStatus } from '../model/status.js';
 import { type OutputOptions, printResult, tell } from './output.js';
-import { paletteFor } from './render/palette.js';
+import { fitFor, paletteFor } from './render/palette.js';
 import { PlainProgress } from './render/plain-progress.js';
 import { describeWait, renderStatus } from './render/status.js';
 import { watch } from './watch.js';
@@ -77,11 +77,8 @@ export async function showUntil(
       if (screen) {
         const { columns, rows } = process.stderr;
         const status = view(await readStatus(run));
-        screen(
-          [renderStatus(status, paletteFor(process.stderr), { now: Date.now(), columns, rows }), ...warnings].join(
-            '\n',
-          ),
-        );
+        const drawn = renderStatus(status, paletteFor(process.stderr), { now: Date.now(), columns, rows });
+        screen(fitFor(process.stderr, [drawn, ...warnings].join('\n')));
       } else {
         feed ??= new StepFeed(run.request);
         for (const line of plain.lines(await feed.poll(), Date.now())) tell(line);

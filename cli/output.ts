@@ -1,8 +1,8 @@
 import { API_VERSION } from '../model/api-version.js';
 import type { FaultInfo } from '../model/fault.js';
-import { printable } from '../model/text.js';
+import { printable, printableJson } from '../model/text.js';
 import { renderEvidence } from './render/failure.js';
-import { paletteFor } from './render/palette.js';
+import { fitFor, paletteFor } from './render/palette.js';
 
 export interface OutputOptions {
   output: 'text' | 'json';
@@ -10,12 +10,12 @@ export interface OutputOptions {
 
 /** A command's result, on stdout. */
 export function printResult({ output }: OutputOptions, document: object, render: () => string): void {
-  process.stdout.write(`${output === 'json' ? toJson(document) : render()}\n`);
+  process.stdout.write(`${output === 'json' ? toJson(document) : fitFor(process.stdout, render())}\n`);
 }
 
 /** Progress, on stderr. */
 export function tell(text: string): void {
-  process.stderr.write(`${text}\n`);
+  process.stderr.write(`${fitFor(process.stderr, text)}\n`);
 }
 
 export function printFault({ code, message, remedy, evidence }: FaultInfo, asJson: boolean): void {
@@ -31,5 +31,5 @@ export function printFault({ code, message, remedy, evidence }: FaultInfo, asJso
 }
 
 export function toJson(document: object): string {
-  return JSON.stringify({ apiVersion: API_VERSION, ...document }, null, 2);
+  return printableJson({ apiVersion: API_VERSION, ...document }, 2);
 }

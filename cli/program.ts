@@ -1,16 +1,8 @@
 import { Command, Option } from 'commander';
-import type { ExitCode } from '../model/exit-codes.js';
 import { buildInfo } from '../worker/build-info.js';
+import { lazily } from './lazily.js';
 import { collect, option, positive } from './options.js';
-
-type Handler<Args extends unknown[]> = (...args: Args) => Promise<ExitCode> | ExitCode;
-
-/** A command's code is loaded only when it runs, so that `--help` does not pay for Temporal. */
-function lazily<Args extends unknown[]>(load: () => Promise<Handler<Args>>): (...args: Args) => Promise<void> {
-  return async (...args) => {
-    process.exitCode = await (await load())(...args);
-  };
-}
+import { addSetup } from './setup-commands.js';
 
 function command(parent: Command, usage: string, description: string, ...options: Option[]): Command {
   const created = parent.command(usage).description(description);
@@ -22,6 +14,8 @@ export function createProgram(): Command {
   const program = new Command('kubeferry')
     .description('Upgrades fleets of kubeadm clusters over SSH, and can go back.')
     .version(buildInfo().version)
+    // Or `--reason -Very` and `upgrade --version 1.33` would print our version, and exit with 0.
+    .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} });
   addPlanning(program.commandsGroup('Plan and upgrade:'));
@@ -29,6 +23,7 @@ export function createProgram(): Command {
   addControls(program.commandsGroup('Control a run:'));
   addGoingBack(program.commandsGroup('Go back:'));
   addProcesses(program.commandsGroup('Processes:'));
+  addSetup(program.commandsGroup('Set up:'));
   return program;
 }
 

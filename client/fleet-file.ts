@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -8,6 +7,7 @@ import { resolveFleet } from '../model/fleet/resolve.js';
 import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
 import { listed } from '../model/text.js';
 import { attacher } from './attach.js';
+import { readBounded } from './read-bounded.js';
 import { loginName } from './signature.js';
 
 /** Paths become absolute here, because the engine has neither the caller's folder nor the caller's shell. */
@@ -28,19 +28,20 @@ export function loadFleet(file: string, stateFolder: string): Fleet {
       );
     }
   };
-  return resolveFleet(parseFleet(read(file), file), {
+  const attach = attacher(file, absolutePath);
+  return resolveFleet(parseFleet(read(file), file, attach), {
     origin: resolve(file),
     user: loginName(),
     defaultStore: join(stateFolder, 'store'),
     absolutePath,
     folderUrl,
-    attach: attacher(file, absolutePath),
+    attach,
   });
 }
 
 function read(file: string): Buffer {
   try {
-    return readFileSync(file);
+    return readBounded(file);
   } catch (error) {
     const missing = systemCode(error) === 'ENOENT';
     const message = missing

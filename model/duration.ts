@@ -3,12 +3,20 @@ const UNITS: [RegExp, number][] = [
   [/^(m|mins?|minutes?)$/, 60_000],
   [/^(h|hrs?|hours?)$/, 3_600_000],
   [/^(d|days?)$/, 86_400_000],
+  [/^(w|wks?|weeks?)$/, 604_800_000],
 ];
 
-/** Milliseconds in "90s", "1h30m" or "15 minutes". A bare number is ambiguous, and so is refused. */
+/** Milliseconds in "90s", "1h30m", "1 hour and 30 minutes" or "PT15M". A bare number is ambiguous, and so is refused. */
 export function parseDuration(text: string): number | undefined {
-  const lower = text.trim().toLowerCase();
-  if (lower.length > 64 || !/^(\d+(\.\d+)? *[a-z]+ *)+$/.test(lower)) return undefined;
+  if (text.length > 64) return undefined;
+  const lower = text
+    .trim()
+    .toLowerCase()
+    .replace(/\s/g, ' ')
+    // In ISO 8601, an M before the T is a month.
+    .replace(/^p(\d+[wd])?(?:t((?:[\d.]+[hms])+))?$/, '$1$2')
+    .replace(/(?<=[a-z])(?:,? and |, ?)(?=\d)/g, ' ');
+  if (!/^(\d+(\.\d+)? *[a-z]+ *)+$/.test(lower)) return undefined;
   let total = 0;
   for (const [, amount, unit] of lower.matchAll(/([\d.]+) *([a-z]+)/g)) {
     const size = UNITS.find(([pattern]) => pattern.test(unit ?? ''))?.[1];

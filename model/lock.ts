@@ -1,10 +1,11 @@
 import type { LockOwner } from './facts.js';
+import { shellWord } from './text.js';
 
 export function describeLock(cluster: string, { run, actor, since }: LockOwner): { message: string; remedy: string } {
   return {
     message: `The cluster is locked by the run ${run}, which ${actor} started at ${since}.`,
     remedy:
-      `Let it finish, or abort it (kubeferry status ${run}). If its engine is gone for good: ` +
+      `Let it finish, or abort it (kubeferry status ${shellWord(String(run))}). If its engine is gone for good: ` +
       `kubeferry unlock --cluster ${cluster} --reason TEXT`,
   };
 }

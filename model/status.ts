@@ -12,6 +12,7 @@ import {
   type StepName,
   type Wait,
 } from './run.js';
+import { shellWord } from './text.js';
 import type { Version } from './version.js';
 import type { Wave } from './waves.js';
 
@@ -181,7 +182,7 @@ function choicesFor(
   { cluster, node, step, subject, skippable, rolledBack }: Omit<Failure, 'id' | 'workflowId'>,
 ): FailureStatus['choices'] {
   const { run, kind } = request;
-  const onNode = node === undefined ? '' : ` --node ${node}`;
+  const onNode = node === undefined ? '' : ` --node ${shellWord(node)}`;
   const rollback = `kubeferry rollback ${run} --cluster ${cluster}`;
   const where = request.clusters.length > 1 ? ` --cluster ${cluster}` : '';
   const again = rolledBack ? 'upgrade the node again' : step === 'soak' ? 'start the soak again' : 'try the step again';

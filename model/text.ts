@@ -1,11 +1,32 @@
+import { quote } from 'shlex';
+
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: removing them is the point
 const ESCAPE_SEQUENCE = /\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b\n]*(?:\u0007|\u001b\\))/g;
-const CONTROL_CHARACTER = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+const CONTROL_CHARACTER = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028\u2029\p{Bidi_Control}]/gu;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: removing them is the point
 
 /** Text that cannot move the cursor or restyle a terminal. Newlines and tabs stay. */
 export function printable(text: string): string {
   return text.replace(ESCAPE_SEQUENCE, '').replace(CONTROL_CHARACTER, '');
+}
+
+/** JSON that is safe on a terminal. `JSON.stringify` alone leaves C1 controls and bidi overrides as they are. */
+export function printableJson(value: object, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(
+    CONTROL_CHARACTER,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** One word of a command that a person may paste into a shell. */
+export function shellWord(text: string): string {
+  return quote(printable(text).replace(/[\n\t]/g, ' '));
+}
+
+/** What someone wrote, for a message: on one line, short, and with what is invisible spelled out. */
+export function quoted(text: string): string {
+  const short = text.length > 80 ? `${text.slice(0, 80)}…` : text;
+  return `"${scrub(short.replace(/(?! )[\p{C}\p{Z}]/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`))}"`;
 }
 
 const SECRETS: [RegExp, string][] = [

@@ -3,6 +3,12 @@ import { parseDuration } from './duration.js';
 import type { ClusterSpec, FreezeSpec, WindowSpec } from './fleet/spec.js';
 
 const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+const NAMED_RUNS = new Map([
+  ['daily', 'mon-sun'],
+  ['weekdays', 'mon-fri'],
+  ['weekend', 'sat-sun'],
+  ['weekends', 'sat-sun'],
+]);
 const DAY_MS = 86_400_000;
 
 export type Calendar = Pick<ClusterSpec, 'windows' | 'freezes'>;
@@ -17,25 +23,37 @@ interface Span {
 export type Opening = { open: true; until?: number } | { open: false; until: number; cause: 'window' | 'freeze' };
 
 export function isTimeZone(name: string): boolean {
-  return IANAZone.isValidZone(name);
+  // `create` remembers its answers, and `isValidZone` is slow.
+  return IANAZone.create(name).isValid;
 }
 
-/** Monday is 1. It reads "sat", "Saturday" and "fri-mon". */
+/** Monday is 1. It reads "sat", "Saturdays", "fri-mon", "Mon to Fri", "sat, sun" and "weekends". */
 export function parseDays(text: string): number[] | undefined {
-  const ends = text
+  if (text.length > 200) return undefined;
+  const runs = text
+    .trim()
     .toLowerCase()
-    .split('-')
-    .map((word) => word.trim());
+    .replace(/^every ?day$/, 'daily')
+    .replace(/\s*(?:[-–—]|\.\.)\s*|\s+(?:to|through|thru)\s+/g, '-')
+    .split(/,?\s+and\s+|\s*[,/&]\s*|\s+/)
+    .map((run) => parseRunOfDays(NAMED_RUNS.get(run) ?? run));
+  return runs.includes(undefined) ? undefined : [...new Set(runs.flatMap((run) => run ?? []))];
+}
+
+function parseRunOfDays(text: string): number[] | undefined {
+  const ends = text.split('-').map((word) => word.replace(/\.$/, ''));
   const [first = -1, last = first] = ends.map((word) =>
-    WEEKDAYS.findIndex((day) => word.length >= 3 && day.startsWith(word)),
+    WEEKDAYS.findIndex((day) => word.length >= 2 && `${day}s`.startsWith(word)),
   );
   if (ends.length > 2 || first < 0 || last < 0) return undefined;
   return Array.from({ length: ((last - first + 7) % 7) + 1 }, (_, index) => ((first + index) % 7) + 1);
 }
 
-/** As "09:30". */
+/** As "09:30", from that, "9:30:00" or "9:30 am". People disagree on what 12 am and 12 pm are, so those are refused. */
 export function parseTimeOfDay(text: string): string | undefined {
-  return /^([01]?\d|2[0-3]):[0-5]\d$/.test(text) ? text.padStart(5, '0') : undefined;
+  const [, hour, minute = '00', half] = text.match(/^(0?[1-9]|1[01])(?::([0-5]\d))?\s?([ap])\.?m\.?$/i) ?? [];
+  const clock = half ? `${Number(hour) + (/p/i.test(half) ? 12 : 0)}:${minute}` : text;
+  return clock.match(/^((?:[01]?\d|2[0-3]):[0-5]\d)(?::00)?$/)?.[1]?.padStart(5, '0');
 }
 
 /** Local times that sort as text. A date alone is its whole day. */

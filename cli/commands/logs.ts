@@ -3,7 +3,7 @@ import { type StepChange, StepFeed } from '../../client/step-feed.js';
 import { API_VERSION } from '../../model/api-version.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
 import { needsOperator } from '../../model/run.js';
-import { printable } from '../../model/text.js';
+import { printable, printableJson } from '../../model/text.js';
 import { withRuns } from '../connect.js';
 import { checkFocus, type Focus, inFocus } from '../focus.js';
 import { type OutputOptions, printResult } from '../output.js';
@@ -41,7 +41,7 @@ export function logs(
     for await (const now of watch(runs, run)) {
       for (const line of await newLines()) {
         process.stdout.write(
-          `${options.output === 'json' ? JSON.stringify({ apiVersion: API_VERSION, run, ...line }) : render(line)}\n`,
+          `${options.output === 'json' ? printableJson({ apiVersion: API_VERSION, run, ...line }) : render(line)}\n`,
         );
       }
       if (needsOperator(now) && !process.stdout.isTTY) return EXIT.waiting;
@@ -69,5 +69,5 @@ function linesOf({ step, before }: StepChange): Line[] {
 }
 
 function render({ time, cluster, node, step, text }: Line): string {
-  return `${clock(time)}  ${place(cluster, node ?? undefined)}  ${step}: ${printable(text)}`;
+  return printable(`${clock(time)}  ${place(cluster, node ?? undefined)}  ${step}: ${text}`);
 }

@@ -4,8 +4,9 @@ import { parseDuration } from '../../model/duration.js';
 import type { ExitCode } from '../../model/exit-codes.js';
 import { Fault } from '../../model/fault.js';
 import { withRuns } from '../connect.js';
-import { readFleet, specInRun } from '../fleet.js';
+import { readFleet } from '../fleet.js';
 import { type FollowOptions, follow } from '../follow.js';
+import { specInRun } from '../run-spec.js';
 
 interface RetryOptions extends FollowOptions {
   fleet?: string;

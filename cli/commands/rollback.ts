@@ -6,10 +6,11 @@ import type { ExitCode } from '../../model/exit-codes.js';
 import { Fault } from '../../model/fault.js';
 import { isActive } from '../../model/run.js';
 import { withRuns } from '../connect.js';
-import { type FleetOptions, readFleet, runIdOption, specInRun, versionOption } from '../fleet.js';
+import { type FleetOptions, readFleet, runIdOption, versionOption } from '../fleet.js';
 import { checkFocus } from '../focus.js';
 import { follow } from '../follow.js';
 import { tell } from '../output.js';
+import { specInRun } from '../run-spec.js';
 import { attachIfStarted } from '../start.js';
 import { requireReason, review, type WayBackOptions } from '../way-back.js';
 

@@ -39,7 +39,7 @@ export function clock(time: string | number): string {
 
 /** UTC, to the second. */
 export function timestamp(time: string): string {
-  return time.replace(/\.\d+Z$/, 'Z');
+  return oneLine(time).replace(/\.\d+Z$/, 'Z');
 }
 
 export function place(cluster: string, node: string | undefined): string {
@@ -48,5 +48,5 @@ export function place(cluster: string, node: string | undefined): string {
 
 /** "drain", or "hook os". */
 export function stepLabel({ step, subject }: { step: string | null; subject?: string | null }): string {
-  return [step, subject].filter(Boolean).join(' ');
+  return oneLine([step, subject].filter(Boolean).join(' '));
 }

@@ -70,12 +70,12 @@ function header(run: RunStatus, palette: Palette, now: number): string[] {
 
 function renderCluster(cluster: ClusterStatus, palette: Palette, screen: Screen): string[] {
   const { name, state, target, nodes, blockers, cordoned, notes } = cluster;
-  const title = `${palette.bold(name)}  ${paint(palette, state)}${target ? `  → ${target}` : ''}`;
+  const title = `${palette.bold(name)}  ${paint(palette, state)}${target ? `  → ${oneLine(target)}` : ''}`;
   if (state === 'pending') return ['', title];
   const busy = isActive(state) && cluster.step !== null && cluster.stepEndedAt === null;
   const shown = mostInteresting(nodes, screen.rows ? Math.max(5, screen.rows - 10) : MOST_NODES);
   const rows: [string[], Activity | undefined][] = shown.map((node) => [
-    [oneLine(node.name), node.version ?? '', paint(palette, node.state)],
+    [oneLine(node.name), oneLine(node.version ?? ''), paint(palette, node.state)],
     node.state === 'running' || node.state === 'waiting' || node.state === 'failed' ? node : undefined,
   ]);
   if (busy) rows.unshift([[palette.dim('(cluster)'), '', paint(palette, state)], cluster]);

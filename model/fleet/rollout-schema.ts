@@ -1,9 +1,10 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { parseDuration } from '../duration.js';
 import { waveOf } from '../waves.js';
 import { isTimeZone, parseDays, parseMoment, parseTimeOfDay } from '../windows.js';
 import type { Labels } from '../workloads.js';
 import {
+  ALWAYS,
   duration,
   flag,
   labels,
@@ -27,12 +28,9 @@ const WEEK_MS = 7 * 86_400_000;
 const MAY_REBOOT: HookPoint[] = ['beforeJoin', 'afterDrain', 'beforeUncordon'];
 const MAY_BE_ALWAYS: HookPoint[] = ['beforeUncordon', 'afterNode', 'afterCluster'];
 
-const amount = z.custom<number | string>(
-  (value) =>
-    typeof value === 'number'
-      ? value >= 1 && value <= 1000
-      : typeof value === 'string' && /^([1-9]\d?|100)%$/.test(value),
-  { error: 'must be a whole number from 1 to 1000, or a percentage such as "20%"' },
+const AMOUNT = 'a whole number from 1 to 1000, or a percentage such as "20%"';
+const amount = text(AMOUNT, (value) => /^([1-9]\d{0,2}|1000|([1-9]\d?|100)\s?%)$/.test(value)).transform((value) =>
+  value.endsWith('%') ? value.replace(/\s/, '') : Number(value),
 );
 
 const group = map({ name, select: labels, maxUnavailable: amount.optional(), soak: duration.optional() });
@@ -51,14 +49,14 @@ export const window = map({
   days: oneOrMore(text('a weekday such as sat, or a range such as mon-thu', (value) => !!parseDays(value)))
     .refine((days) => days.length > 0, 'must name at least one day')
     .optional(),
-  start: text('a time such as "22:00"', (value) => !!parseTimeOfDay(value)),
+  start: text('a time such as "22:00" or "00:00"', (value) => !!parseTimeOfDay(value)),
   duration: text('a duration of up to 7d, with its unit', (value) => (parseDuration(value) || Infinity) <= WEEK_MS),
   timeZone,
 });
 
 export const freeze = map({ from: moment, to: moment, timeZone }).refine(
-  ({ from, to }) => (parseMoment(from)?.start ?? '') < (parseMoment(to)?.end ?? '~'),
-  { path: ['to'], error: 'must come after `from`' },
+  ({ from, to }) => (parseMoment(String(from))?.start ?? '') < (parseMoment(String(to))?.end ?? '~'),
+  { path: ['to'], error: 'must come after `from`', ...ALWAYS },
 );
 
 function refuse(context: z.RefinementCtx, key: string | undefined, message: string): void {
@@ -84,7 +82,7 @@ function hooksAt(point: HookPoint) {
         refuse(context, 'reboot', 'cannot go with `always`, which also runs on a node that was not drained');
       if (env && runOn !== 'worker')
         refuse(context, 'env', 'is only for `runOn: worker`, so that no secret reaches a node');
-    }),
+    }, ALWAYS),
   );
 }
 
@@ -112,13 +110,13 @@ export const gate = map({
     .superRefine(({ min, max }, context) => {
       if (min === undefined && max === undefined) refuse(context, undefined, 'must have `max`, `min` or both');
       else if ((min ?? -Infinity) > (max ?? Infinity)) refuse(context, 'min', 'must not be above `max`');
-    })
+    }, ALWAYS)
     .optional(),
 }).superRefine(({ run, http, prometheus, env }, context) => {
   if ([run, http, prometheus].filter(Boolean).length !== 1)
     refuse(context, undefined, 'must have exactly one of `run`, `http` and `prometheus`');
   else if (env && !run) refuse(context, 'env', 'is only for a gate with `run`');
-});
+}, ALWAYS);
 
 export const wave = map({
   name,
@@ -142,8 +140,9 @@ export function waveMistakes(
           message: `(${name}) is in no wave: give it a wave's labels, or end with a wave that has no \`select\``,
         },
   );
+  const inhabited = new Set(homes);
   const empty = waves.flatMap((each, index) =>
-    homes.includes(each)
+    inhabited.has(each)
       ? []
       : {
           path: ['waves', index],

@@ -3,6 +3,7 @@ import { API_VERSION } from '../api-version.js';
 import { isRelease, parseTarget } from '../version.js';
 import { fixMistake, waiverMistake } from './check-names.js';
 import {
+  ALWAYS,
   address,
   duration,
   flag,
@@ -22,7 +23,10 @@ import { freeze, gate, hooks, wave, waveMistakes, window, workers } from './roll
 import { isS3 } from './spec.js';
 import { ssh } from './ssh-settings.js';
 
-const target = text('a version such as "1.33.4", or a minor such as "1.33"', (value) => !!parseTarget(value));
+const target = text(
+  'a version such as "1.33.4", or a minor such as "1.30" (in quotes, or tools shorten it to 1.3)',
+  (value) => !!parseTarget(value),
+);
 const release = text('a full version such as "1.32.3"', (value) => isRelease(parseTarget(value) ?? ''));
 
 function checkName(mistake: (name: string) => string | undefined) {
@@ -87,13 +91,14 @@ const store = map({
   .refine((value) => !value.encryptTo?.length || value.identityFile !== undefined, {
     path: ['encryptTo'],
     error: 'needs store.identityFile beside it, since a run proves that it can decrypt its backup',
+    ...ALWAYS,
   })
   .superRefine((value, context) => {
     for (const key of ['endpoint', 'region'] as const) {
-      if (value[key] === undefined || isS3(value.url ?? '')) continue;
+      if (value[key] === undefined || isS3(String(value.url))) continue;
       context.addIssue({ code: 'custom', path: [key], message: 'is only for an s3:// store', input: {} });
     }
-  });
+  }, ALWAYS);
 
 export const fleetSchema = map({
   apiVersion: z.literal(API_VERSION, { error: `must be ${API_VERSION}` }),
@@ -102,11 +107,23 @@ export const fleetSchema = map({
   engine: oneOf('auto', 'embedded', 'shared').optional(),
   defaults: settings.optional(),
   store: store.optional(),
-  clusters: namedList(cluster).min(1, 'must list at least one cluster'),
-  waves: namedList(wave).min(1, 'must list at least one wave').optional(),
-}).superRefine(({ clusters, waves }, context) => {
-  for (const mistake of waves ? waveMistakes(waves, clusters) : [])
-    context.addIssue({ code: 'custom', ...mistake, input: {} });
-});
+  clusters: namedList(cluster)
+    .min(1, 'must list at least one cluster')
+    .max(10_000, 'must list at most 10,000 clusters'),
+  waves: namedList(wave).min(1, 'must list at least one wave').max(1000, 'must list at most 1,000 waves').optional(),
+}).superRefine(
+  ({ clusters, waves }, context) => {
+    for (const mistake of waves ? waveMistakes(waves, clusters) : [])
+      context.addIssue({ code: 'custom', ...mistake, input: {} });
+  },
+  { when: ({ issues }) => !issues.some(hidesWaves) },
+);
+
+/** Whether a mistake leaves it unknown which cluster is in which wave. */
+function hidesWaves({ code, path = [] }: z.core.$ZodRawIssue): boolean {
+  if (path.length === 0) return code !== 'unrecognized_keys';
+  if (path[0] !== 'clusters' && path[0] !== 'waves') return false;
+  return path.length < 3 ? code !== 'unrecognized_keys' : path[2] === 'labels' || path[2] === 'select';
+}
 
 export type FleetFile = z.infer<typeof fleetSchema>;

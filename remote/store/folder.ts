@@ -51,7 +51,9 @@ export class FolderStore implements Store {
   }
 
   async remove(key: Key): Promise<void> {
-    await rm(this.locate(key), { recursive: true, force: true });
+    await rm(this.locate(key), { recursive: true, force: true }).catch((error: unknown) => {
+      throw this.fault('remove', key, error);
+    });
   }
 
   private async write(
