@@ -47,11 +47,12 @@ function addPlanning(program: Command): void {
   ];
   command(
     program,
-    'init <host>',
-    'write a fleet file for the cluster at [user@]host[:port]',
+    'init [host]',
+    'write a fleet file for the cluster at [user@]host[:port], or in an Ansible inventory',
     option.fleet('the file to write'),
   )
-    .option('--name <name>', "the cluster's name (default: from the host)")
+    .option('--from-ansible <inventory>', "an INI or YAML inventory with kubespray's groups, in place of the host")
+    .option('--name <name>', "the cluster's name (default: from the host, or the inventory's folder)")
     .option('--to <version>', 'the target')
     .option('--user <name>', 'the SSH user')
     .option('--identity-file <file>', 'the SSH key')

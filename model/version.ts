@@ -13,7 +13,7 @@ export function releaseIn(text: string | undefined): Version | undefined {
 
 /** A target as people write it ("v1.32", "1.32.3"), without the "v". "1.3" is what some tools make of 1.30, and is refused. */
 export function parseTarget(text: string): string | undefined {
-  return text.trim().match(/^v?(1\.[1-9]\d{1,2}(?:\.(?:0|[1-9]\d{0,2}))?)$/i)?.[1];
+  return text.trim().match(/^v?(?!1\.\d$)(1\.[1-9]\d{0,2}(?:\.(?:0|[1-9]\d{0,2}))?)$/i)?.[1];
 }
 
 export function isRelease(target: string): boolean {

@@ -11,11 +11,11 @@ export const NAME_RULE = 'letters, digits, ".", "_" and "-", starting with a let
 export function text(expected: string, accepts: (value: string) => boolean = (value) => value !== '') {
   return z
     .preprocess(asText, z.string({ error: `must be ${expected}` }).refine(accepts, `must be ${expected}`))
-    .meta({ type: ['string', 'number', 'boolean'], description: expected });
+    .meta({ type: ['string', 'number'], description: expected });
 }
 
 function asText(value: unknown): unknown {
-  return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
+  return typeof value === 'number' ? String(value) : value;
 }
 
 function asFlag(value: unknown): unknown {
@@ -30,6 +30,11 @@ function asWhole(value: unknown): unknown {
 
 /** Has a rule about several keys judged even where another key is wrong. It then sees what was written, of any type. */
 export const ALWAYS = { when: ({ value }: z.core.ParsePayload) => isMap(value) };
+
+/** For a rule that is judged `ALWAYS`. */
+export function ifText(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
 
 export const name = text(`a name (${NAME_RULE})`, (value) => NAME.test(value));
 export const path = text('a path', (value) => /^\P{Cc}+$/u.test(value));
@@ -46,7 +51,12 @@ export const webAddress = text('an http:// or https:// URL with no password in i
 
 export const labels = z.record(
   z.string(),
-  text('text ("" for a label with no value)', () => true),
+  z
+    .preprocess(
+      (value) => (typeof value === 'boolean' ? String(value) : asText(value)),
+      z.string({ error: 'must be text ("" for a label with no value)' }),
+    )
+    .meta({ type: ['string', 'number', 'boolean'] }),
   { error: 'must be a map of labels and their values' },
 );
 

@@ -7,6 +7,7 @@ import {
   ALWAYS,
   duration,
   flag,
+  ifText,
   labels,
   list,
   map,
@@ -55,7 +56,7 @@ export const window = map({
 });
 
 export const freeze = map({ from: moment, to: moment, timeZone }).refine(
-  ({ from, to }) => (parseMoment(String(from))?.start ?? '') < (parseMoment(String(to))?.end ?? '~'),
+  ({ from, to }) => (parseMoment(ifText(from))?.start ?? '') < (parseMoment(ifText(to))?.end ?? '~'),
   { path: ['to'], error: 'must come after `from`', ...ALWAYS },
 );
 
@@ -109,7 +110,8 @@ export const gate = map({
   prometheus: map({ ...endpoint, query: text('a PromQL query'), min: threshold.optional(), max: threshold.optional() })
     .superRefine(({ min, max }, context) => {
       if (min === undefined && max === undefined) refuse(context, undefined, 'must have `max`, `min` or both');
-      else if ((min ?? -Infinity) > (max ?? Infinity)) refuse(context, 'min', 'must not be above `max`');
+      else if (typeof min === 'number' && typeof max === 'number' && min > max)
+        refuse(context, 'min', 'must not be above `max`');
     }, ALWAYS)
     .optional(),
 }).superRefine(({ run, http, prometheus, env }, context) => {
@@ -137,7 +139,7 @@ export function waveMistakes(
       ? []
       : {
           path: ['clusters', index],
-          message: `(${name}) is in no wave: give it a wave's labels, or end with a wave that has no \`select\``,
+          message: `(${ifText(name)}) is in no wave: give it a wave's labels, or end with a wave that has no \`select\``,
         },
   );
   const inhabited = new Set(homes);
@@ -146,7 +148,7 @@ export function waveMistakes(
       ? []
       : {
           path: ['waves', index],
-          message: `(${each.name}) has no cluster: none has its labels, or earlier waves take them all`,
+          message: `(${ifText(each.name)}) has no cluster: none has its labels, or earlier waves take them all`,
         },
   );
   return [...homeless, ...empty];

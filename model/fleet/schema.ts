@@ -7,6 +7,7 @@ import {
   address,
   duration,
   flag,
+  ifText,
   labels,
   list,
   map,
@@ -36,7 +37,11 @@ function checkName(mistake: (name: string) => string | undefined) {
   });
 }
 
-const reason = text('a reason, for the record', (value) => value.trim() !== '' && value.length <= 1000);
+// `exclude: no` must not exclude a node, for the reason "no".
+const reason = text(
+  'a reason, for the record',
+  (value) => value.trim() !== '' && value.length <= 1000 && !flag.safeParse(value).success,
+);
 
 const waiver = map({
   check: checkName(waiverMistake),
@@ -95,7 +100,7 @@ const store = map({
   })
   .superRefine((value, context) => {
     for (const key of ['endpoint', 'region'] as const) {
-      if (value[key] === undefined || isS3(String(value.url))) continue;
+      if (value[key] === undefined || isS3(ifText(value.url))) continue;
       context.addIssue({ code: 'custom', path: [key], message: 'is only for an s3:// store', input: {} });
     }
   }, ALWAYS);

@@ -1,0 +1,96 @@
+import { byName } from '../text.js';
+
+/** Stands for a value that Ansible Vault has encrypted. */
+export const VAULT = Symbol('vault');
+
+/** `where` is FILE:LINE. */
+export type Variables = Map<string, { value: unknown; where: string }>;
+
+interface Group {
+  name: string;
+  parents: Set<string>;
+  variables: Variables;
+}
+
+interface Host {
+  groups: Set<string>;
+  variables: Variables;
+}
+
+/** The variables in `group_vars/` or `host_vars/` for one name. */
+export type VariableFiles = (folder: 'group_vars' | 'host_vars', name: string) => Variables;
+
+export const MOST_HOSTS = 20_000;
+
+/** Groups and hosts, in the order in which the file names them. */
+export class Inventory {
+  readonly groups = new Map<string, Group>();
+  readonly hosts = new Map<string, Host>();
+  private readonly depths = new Map<string, number>([['all', 0]]);
+
+  group(name: string): Group {
+    const group = this.groups.get(name) ?? { name, parents: new Set(), variables: new Map() };
+    this.groups.set(name, group);
+    return group;
+  }
+
+  /** As in Ansible, a port after the name counts only where the host is first named. */
+  addHost(name: string, group: string, port: number | undefined, variables: Variables, where: string): void {
+    const host: Host = this.hosts.get(name) ?? {
+      groups: new Set(),
+      variables: new Map(port === undefined ? [] : [['ansible_port', { value: port, where }]]),
+    };
+    this.hosts.set(name, host);
+    host.groups.add(group);
+    for (const [key, variable] of variables) host.variables.set(key, variable);
+  }
+
+  /** Returns false, and adds nothing, where the child would become its own ancestor. */
+  addChild(parent: string, child: string): boolean {
+    if (this.withAncestors([parent]).has(child)) return false;
+    this.group(child).parents.add(parent);
+    return true;
+  }
+
+  /** The hosts in any of these groups, or in their children. */
+  hostsIn(...names: string[]): string[] {
+    return [...this.hosts.keys()].filter((host) => {
+      const groups = this.groupsOf(host);
+      return names.some((name) => groups.has(name));
+    });
+  }
+
+  /** Ansible's precedence: the inventory's groups, `group_vars/`, the inventory's host, `host_vars/`. */
+  variablesOf(host: string, files: VariableFiles): Variables {
+    const priority = ({ variables }: Group): number => Number(variables.get('ansible_group_priority')?.value ?? 1);
+    const groups = [...this.groupsOf(host)]
+      .map((name) => this.group(name))
+      .sort((a, b) => this.depthOf(a.name) - this.depthOf(b.name) || priority(a) - priority(b) || byName(a, b));
+    const layers = [
+      ...groups.map(({ variables }) => variables),
+      ...groups.map(({ name }) => files('group_vars', name)),
+      this.hosts.get(host)?.variables ?? [],
+      files('host_vars', host),
+    ];
+    return new Map(layers.flatMap((layer) => [...layer]));
+  }
+
+  private groupsOf(host: string): Set<string> {
+    const own = [...(this.hosts.get(host)?.groups ?? [])].filter((name) => name !== 'all' && name !== 'ungrouped');
+    return this.withAncestors(own.length > 0 ? own : ['ungrouped']);
+  }
+
+  private withAncestors(names: string[]): Set<string> {
+    const found = new Set([...names, 'all']);
+    for (const name of found) for (const parent of this.groups.get(name)?.parents ?? []) found.add(parent);
+    return found;
+  }
+
+  /** The longest way up to `all`. */
+  private depthOf(name: string): number {
+    const depth =
+      this.depths.get(name) ?? 1 + Math.max(0, ...[...this.group(name).parents].map((each) => this.depthOf(each)));
+    this.depths.set(name, depth);
+    return depth;
+  }
+}
