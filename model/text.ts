@@ -25,8 +25,10 @@ export function shellWord(text: string): string {
 
 /** What someone wrote, for a message: on one line, short, and with what is invisible spelled out. */
 export function quoted(text: string): string {
-  const short = text.length > 80 ? `${text.slice(0, 80)}…` : text;
-  return `"${scrub(short.replace(/(?! )[\p{C}\p{Z}]/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`))}"`;
+  const spell = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  // Scrubbed before it is shortened, since a secret is known by what follows it.
+  const shown = scrub(text.slice(0, 4000).replace(/(?! )[\p{C}\p{Z}]/gu, spell));
+  return `"${shown.length > 80 ? `${shown.slice(0, 80)}…` : shown}"`;
 }
 
 const SECRETS: [RegExp, string][] = [

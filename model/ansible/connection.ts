@@ -23,6 +23,7 @@ export interface Connection {
 export type Note = (text: string) => void;
 
 const JINJA = /\{[{%#]/;
+const COMMENT = /\s[#;]/;
 const PASSWORDS: [RegExp, string][] = [
   [/^ansible_(ssh_)?pass(word)?$/, 'Log in with a key'],
   [/^ansible_(become|sudo|su)_pass(word)?$/, 'Put it in a variable, and name that in ssh.sudoPasswordEnv'],
@@ -45,20 +46,16 @@ export function connectionOf(host: string, variables: Variables, note: Note): Co
     if (name === undefined) return undefined;
     const text = typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
     const plain = text?.replace(/\{\{ *inventory_hostname *\}\}/g, () => host).replace(/^\$(HOME|\{HOME\})\//, '~/');
-    if (plain !== undefined && !JINJA.test(plain) && accepts(plain)) return plain;
-    const why =
-      value === VAULT
-        ? 'is encrypted with Ansible Vault'
-        : JINJA.test(plain ?? '')
-          ? 'is a Jinja template'
-          : 'has a value that kubeferry cannot use';
-    note(`${where}: ${name} ${why}. ${remedy}.`);
+    if (plain !== undefined && !JINJA.test(plain) && !COMMENT.test(plain) && accepts(plain)) return plain;
+    note(`${where}: ${name} ${whyUnusable(value, plain ?? '')}. ${remedy}.`);
     return undefined;
   };
 
   for (const [name, { where }] of variables) {
     const remedy = PASSWORDS.find(([pattern]) => pattern.test(name))?.[1];
     if (remedy && isSet(name)) note(`${where}: ${name} is a secret, and is never copied. ${remedy}.`);
+    if (/^ansible_/i.test(name) && /[A-Z]/.test(name))
+      note(`${where}: ${name} is ignored, as in Ansible. Write it in lower case.`);
   }
   read(
     ['ansible_connection'],
@@ -90,6 +87,13 @@ export function connectionOf(host: string, variables: Variables, note: Note): Co
     );
   }
   return { address, ssh };
+}
+
+function whyUnusable(value: unknown, text: string): string {
+  if (value === VAULT) return 'is encrypted with Ansible Vault';
+  if (JINJA.test(text)) return 'is a Jinja template';
+  if (COMMENT.test(text)) return 'has a comment after it, which Ansible takes for part of the value';
+  return 'has a value that kubeferry cannot use';
 }
 
 /** As in ssh, the first value of an option stands. */

@@ -1,4 +1,5 @@
 import { byName } from '../text.js';
+import { TextMistake } from '../yaml/decode.js';
 
 /** Stands for a value that Ansible Vault has encrypted. */
 export const VAULT = Symbol('vault');
@@ -21,16 +22,25 @@ interface Host {
 export type VariableFiles = (folder: 'group_vars' | 'host_vars', name: string) => Variables;
 
 export const MOST_HOSTS = 20_000;
+const MOST_GROUPS = 2000;
+const MOST_MENTIONS = 500_000;
 
 /** Groups and hosts, in the order in which the file names them. */
 export class Inventory {
   readonly groups = new Map<string, Group>();
   readonly hosts = new Map<string, Host>();
   private readonly depths = new Map<string, number>([['all', 0]]);
+  private mentions = 0;
+
+  constructor() {
+    this.group('all');
+    this.group('ungrouped');
+  }
 
   group(name: string): Group {
     const group = this.groups.get(name) ?? { name, parents: new Set(), variables: new Map() };
     this.groups.set(name, group);
+    if (this.groups.size > MOST_GROUPS) throw tooLarge('2,000 groups');
     return group;
   }
 
@@ -41,14 +51,16 @@ export class Inventory {
       variables: new Map(port === undefined ? [] : [['ansible_port', { value: port, where }]]),
     };
     this.hosts.set(name, host);
-    host.groups.add(group);
+    host.groups.add(this.group(group).name);
+    this.mentions += 1 + variables.size;
+    if (this.mentions > MOST_MENTIONS) throw tooLarge('500,000 hosts and host variables, with its ranges expanded');
     for (const [key, variable] of variables) host.variables.set(key, variable);
   }
 
   /** Returns false, and adds nothing, where the child would become its own ancestor. */
   addChild(parent: string, child: string): boolean {
     if (this.withAncestors([parent]).has(child)) return false;
-    this.group(child).parents.add(parent);
+    this.group(child).parents.add(this.group(parent).name);
     return true;
   }
 
@@ -93,4 +105,8 @@ export class Inventory {
     this.depths.set(name, depth);
     return depth;
   }
+}
+
+function tooLarge(limit: string): TextMistake {
+  return new TextMistake(undefined, `passes the limit of ${limit}.`, 'Split the inventory.');
 }

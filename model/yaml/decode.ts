@@ -38,6 +38,8 @@ export function sourceText(bytes: Uint8Array): string {
       'is not text in UTF-8 or UTF-16.',
       'Check that it is the right file, and save it as UTF-8.',
     );
+  if (text.trimStart().startsWith('```'))
+    throw new TextMistake(undefined, 'starts with a Markdown code fence.', 'Remove the lines with ```.');
   // An old editor's Ctrl-Z ends the file.
   return (text.endsWith('\u001a') ? text.slice(0, -1) : text).replace(/^\ufeff+/, '').replace(/\r\r?\n|\r/g, '\n');
 }

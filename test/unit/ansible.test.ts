@@ -160,6 +160,15 @@ it.each([
   expect([found.ssh, found.notes]).toEqual([ssh, note ? [expect.stringContaining(note)] : []]);
 });
 
+it.each([
+  ['ansible_ssh_private_key_file=/k # ours', 'hosts:4: ansible_ssh_private_key_file has a comment after it'],
+  ['ANSIBLE_USER=ops', 'hosts:4: ANSIBLE_USER is ignored'],
+  ['ansible_connection=local', 'Every node is reached over SSH'],
+])('does not pass over %s in silence', (line, words) => {
+  const { ssh, notes } = convert({ hosts: `[kube_control_plane]\ncp1\n[all:vars]\n${line}` });
+  expect([ssh, notes]).toEqual([{}, [expect.stringContaining(words)]]);
+});
+
 it('copies no secret, and names each by its place', () => {
   const found = convert({
     hosts: `[kube_control_plane]\ncp1 ansible_ssh_pass=hunter2 ansible_ssh_extra_args="-o ProxyCommand='sshpass -p hunter2 ssh -W %h:%p b' -J u:hunter2@b"`,

@@ -82,6 +82,12 @@ it('refuses a value that is not UTF-8, and a file that is too large', () => {
   expect(problems(`${SMALLEST}#${'x'.repeat(4 * 2 ** 20)}`)).toEqual(['f.yaml is larger than the limit of 4 MiB.']);
 });
 
+it('does not repeat a password, however long', () => {
+  expect(
+    problems(`${SMALLEST}store: { url: "s3://b", endpoint: "https://ada:${'hunter2'.repeat(20)}@s3.example" }`),
+  ).toEqual([expect.stringContaining('not "https://[credentials]@s3.example"')]);
+});
+
 describe('anchors', () => {
   const shared = (ssh, clusters) =>
     `${HEAD}x-site: &site\n  ssh: ${ssh}\n  retries: 3\nclusters:\n${Array.from(

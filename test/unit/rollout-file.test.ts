@@ -101,7 +101,7 @@ const withSpec =
     Object.assign(facts, { spec: { ...specOf(keys), scope } });
 
 cases('scope', [
-  ['blocks an excluded control plane', withSpec({ nodes: { cp1: { exclude: 'no' } } }), /^blocker scope \[cp1\]/],
+  ['blocks an excluded control plane', withSpec({ nodes: { cp1: { exclude: 'broken' } } }), /^blocker scope \[cp1\]/],
   [
     'blocks --node before the control plane',
     withSpec({}, { nodes: ['w1', 'w9'] }),
