@@ -2,7 +2,7 @@ import { isControlPlane, type LockOwner } from '../model/facts.js';
 import { Fault, known, observe } from '../model/fault.js';
 import { entriesOf } from '../model/journal.js';
 import { describeLock } from '../model/lock.js';
-import { byName } from '../model/text.js';
+import { byName, shellWord } from '../model/text.js';
 import { breakLock, readLock, releaseLock, takeLock } from '../remote/lock.js';
 import { Backup } from '../remote/store/backups.js';
 import { toJson } from '../remote/store/store.js';
@@ -71,7 +71,11 @@ export async function breakLocks(step: Step, { activeTokens }: { activeTokens: s
     const owner = await readLock(cluster.host(node));
     if (owner === undefined || !activeTokens.includes(owner.token)) continue;
     const { message } = describeLock(cluster.spec.name, owner);
-    throw new Fault('refused', `${message} That run is alive.`, `End it instead: kubeferry abort ${owner.run}`);
+    throw new Fault(
+      'refused',
+      `${message} That run is alive.`,
+      `End it instead: kubeferry abort ${shellWord(owner.run)}`,
+    );
   }
   const hosts: BrokenLocks['hosts'] = [];
   const { actor, actorSource, reason } = request;

@@ -6,7 +6,7 @@ lock=$STATE/lock
 is_mine() {
   local token
   for token in "${MINE[@]}"; do
-    if grep -qsF -- "$token" "$lock"; then return 0; fi
+    if [[ -n $token ]] && grep -qsF -- "$token" "$lock"; then return 0; fi
   done
   return 1
 }
