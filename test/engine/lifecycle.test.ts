@@ -93,7 +93,10 @@ it('serves TEMPORAL_ADDRESS with `kubeferry worker`, and starts no engine', { ti
   home.env.TEMPORAL_ADDRESS = server.address;
   home.writeFleet({ a: await closedPort() });
   onTestFinished(() => server.stop().then(() => home.remove()));
-  expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('No worker serves') });
+  expect(await home.run(['runs'])).toMatchObject({
+    code: 7,
+    stderr: expect.stringContaining('No worker with this payload key serves'),
+  });
 
   const worker = spawn(process.execPath, [MAIN, 'worker'], { cwd: home.folder, env: home.env, stdio: 'ignore' });
   const exited = once(worker, 'exit');
