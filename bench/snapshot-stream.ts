@@ -14,7 +14,7 @@ const { address, ssh, url, tls, store } = await json(process.stdin);
 const [ca, cert, key] = tls;
 const pool = new SshPool(new Identities());
 const host = new Host('cp1', routeTo(address, ssh), pool, 'bench');
-const member = new EtcdMember(new TunnelClient(host, new URL(url), { ca, cert, key }));
+const member = new EtcdMember(new TunnelClient(host, new URL(url), { ca, cert, key }), 'Check the gateway.');
 const backup = new Backup(store, 'bench', 'one');
 const objects = await backup.writeObjects({ format: 1, objects: {}, persistentVolumes: [] });
 

@@ -90,7 +90,7 @@ class ExternalEtcd implements Etcd {
 }
 
 /** One member, through its JSON gateway, with the API server's client certificate. */
-class EtcdMember implements Etcd {
+export class EtcdMember implements Etcd {
   constructor(
     private readonly http: TunnelClient,
     private readonly remedy: string,

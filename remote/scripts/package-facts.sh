@@ -9,19 +9,25 @@ kubelet_path() {
   if [[ -n $path ]]; then readlink -m -- "$path"; fi
 }
 
-# A package that owns the kubelet decides, unless the fleet file asks for binaries and systemd starts another file.
+# The package manager that a file belongs to, under whatever package's name.
+owner_of() {
+  if dpkg-query -S "$1" &>/dev/null; then echo apt; elif rpm -qf "$1" &>/dev/null; then echo dnf; fi
+}
+
+# Installed packages decide, unless the fleet file asks for binaries. A file that a package owns is never a plain binary.
 package_kind() {
-  local kind=
+  local kind='' kubelet
   # shellcheck disable=SC2016
-  if dpkg-query -W -f '${db:Status-Status}\n' kubeadm kubelet 2>/dev/null | sed -E '/^(not-installed|config-files)$/d' | grep . >/dev/null; then
+  if [[ -n $(dpkg-query -W -f '${db:Status-Status}\n' kubeadm kubelet 2>/dev/null | sed -E '/^(not-installed|config-files)$/d' || true) ]]; then
     kind=apt
   elif [[ -n $(rpm -qa kubeadm kubelet 2>/dev/null || true) ]]; then
     kind=dnf
   fi
-  if [[ -n $kind && ($WANTED != binary || $(kubelet_path) =~ ^(/usr)?/bin/kubelet$) ]]; then
+  if [[ -n $kind && $WANTED != binary ]]; then
     echo "$kind"
-  elif [[ -f $(kubelet_path) ]]; then
-    echo binary
+  elif kubelet=$(kubelet_path) && [[ -f $kubelet ]]; then
+    kind=$(owner_of "$kubelet")
+    echo "${kind:-binary}"
   elif [[ $WANTED != auto ]]; then
     echo "$WANTED"
   elif command -v dnf >/dev/null && [[ -d /etc/yum.repos.d ]]; then
@@ -68,7 +74,8 @@ binary)
   KUBEADM_PATH=$(readlink -m -- "$(command -v kubeadm || echo /usr/local/bin/kubeadm)")
   KUBECTL_PATH=$(readlink -m -- "$(command -v kubectl || echo /usr/local/bin/kubectl)")
   # One that a package or a snap owns, such as a cloud SDK's kubectl, is not ours to replace.
-  if [[ $KUBECTL_PATH != */kubectl ]] || dpkg-query -S "$KUBECTL_PATH" &>/dev/null || rpm -qf "$KUBECTL_PATH" &>/dev/null; then KUBECTL_PATH=; fi
+  if [[ $KUBECTL_PATH == */snap || -n $(owner_of "$KUBECTL_PATH") ]]; then KUBECTL_PATH=''; fi
+  if [[ -n $(owner_of "$KUBEADM_PATH") ]]; then KUBEADM_PATH=''; fi
   for name in kubeadm kubelet kubectl; do emit "path-$name" "$(place_of "$name")"; done
   ;;
 esac

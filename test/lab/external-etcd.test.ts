@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { HUB_ADDRESS } from '../../lab/addresses.js';
 import { BINARY_PATH, buildBinaryMirror } from '../../lab/build/binary-mirror.js';
 import { buildShared } from '../../lab/build/shared.js';
 import { expectWhollyAt, scenario, writeMarker } from '../support/scenario.js';
@@ -9,9 +10,14 @@ const etcdPid = (cluster, host) => cluster.sh(host, 'systemctl show etcd -p Main
 const finding = ({ findings }, check) => findings.find((each) => each.check === check);
 
 scenario('external-etcd', { workers: 0, etcd: 'external' }, (scene) => {
-  it('says what a rollback cannot do, and upgrades all but etcd', async () => {
+  it("says what a rollback cannot do, and upgrades all but etcd, from the fleet file's mirror", async () => {
     const { cluster, operator } = scene;
     const before = await etcdPid(cluster, 'e1');
+    // Nothing listens on that port of the hub.
+    await cluster.sh('cp1', "sed -i 's#1/core#1:9/core#' /etc/apt/sources.list.d/kubernetes.list");
+    operator.writeFleet(cluster, {
+      packages: { source: 'apt', url: `http://${HUB_ADDRESS}/core:/stable:/v{minor}/deb/` },
+    });
     const [plan] = (await operator.json(0, 'plan', '--to', '1.32.3')).clusters;
     expect(plan.findings.filter(({ check }) => /etcd|certificates/.test(check))).toMatchObject([
       { check: 'etcd-external', severity: 'warning', message: expect.stringContaining('restore of etcd') },
