@@ -47,7 +47,8 @@ export class Cluster {
 
   host({ name, address }: Addressed): Host {
     const own = Object.hasOwn(this.spec.nodes, name) ? this.spec.nodes[name] : undefined;
-    return new Host(name, routeTo(own?.address ?? address, own?.ssh ?? this.spec.ssh), this.pool, this.scope);
+    const route = routeTo(own?.address ?? address, own?.ssh ?? this.spec.ssh, this.spec.origin);
+    return new Host(name, route, this.pool, this.scope);
   }
 
   etcd(node: Addressed): Promise<EtcdMember> {

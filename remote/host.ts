@@ -1,18 +1,13 @@
 import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import type { ClientChannel } from 'ssh2';
 import { Fault, systemCode } from '../model/fault.js';
-import { scrub, tail } from '../model/text.js';
+import { tail } from '../model/text.js';
 import { Records, script } from './script.js';
 import type { SshPool } from './ssh/pool.js';
-import type { SshRoute } from './ssh/route.js';
+import { checkHost, type SshRoute } from './ssh/route.js';
+import type { Shell } from './ssh/shell.js';
 
-// The script travels as the first line of stdin: nothing of it shows in a process list, the login shell never parses
-// it, and one that was cut off on the way does not run. The rest of stdin is the script's own.
-const RUNNER = `bash -c 'read -r s && eval "$(echo "$s" | base64 -d)"'`;
-// Printed as root before anything else. What precedes it is a banner, and its absence means that sudo refused.
-const MARKER = '--kubeferry--\n';
 export const TRY_AGAIN = 75;
 
 /** A script that runs for as long as its SSH session. */
@@ -73,52 +68,36 @@ export class Host {
   }
 
   async tunnel(host: string, port: number): Promise<Duplex> {
+    checkHost(host);
     return (await this.pool.connection(this.scope, this.route)).tunnel(host, port);
   }
 
   async start(text: string, timeoutMs = 3_600_000): Promise<Session> {
-    const connection = await this.pool.connection(this.scope, this.route);
-    const channel = await connection.exec(this.route.user === 'root' ? RUNNER : `sudo -n -- ${RUNNER}`);
-    channel.write(`${Buffer.from(`printf %s '${MARKER}'\n${text}`).toString('base64')}\n`);
-
-    const { stdout, started } = afterMarker(channel);
-    let stderr = '';
-    channel.stderr.on('data', (chunk: Buffer) => {
-      stderr = (stderr + chunk.toString()).slice(-8192);
-    });
-    const close = (): void => {
-      // ssh2 reports a channel closed only once its output has been read.
-      channel.unpipe().resume().close();
-    };
+    const shell = await this.pool.rootShell(this.scope, this.route);
+    shell.run(text);
+    const { stdout, command } = shell;
     const done = new Promise<void>((resolve, reject) => {
       const timer = setTimeout(() => {
         reject(this.interrupted(`gave no result in ${timeoutMs / 1000} s`));
-        close();
+        command.close();
       }, timeoutMs).unref();
-      channel.on('error', reject);
-      channel.once('close', (code?: number | null) => {
-        clearTimeout(timer);
-        if (code === 0 && started()) resolve();
-        else reject(this.failure(code, started(), scrub(stderr)));
-      });
+      command.ended
+        .then((code) => (code === 0 && shell.started ? resolve() : reject(this.failure(code, shell))), reject)
+        .finally(() => {
+          clearTimeout(timer);
+          stdin.destroy();
+        });
     });
-    done.catch(() => stdout.end());
+    done.catch(() => shell.endOutput());
     const stdin = new PassThrough();
-    stdin.pipe(channel);
-    channel.once('close', () => stdin.destroy());
-    return { stdin, stdout, done, close };
+    stdin.pipe(command.stdin);
+    return { stdin, stdout, done, close: command.close };
   }
 
-  private failure(code: number | null | undefined, started: boolean, stderr: string): Fault {
-    if (typeof code !== 'number') return this.interrupted('was cut off');
-    const { user } = this.route;
-    if (!started) {
-      return new Fault(
-        'sudo',
-        `${user} cannot become root with sudo: ${tail(stderr, 2).replaceAll('\n', ' ') || `exit status ${code}`}`,
-        `Allow it without a password: put "${user} ALL=(ALL) NOPASSWD:ALL" in a file under /etc/sudoers.d.`,
-      );
-    }
+  private failure(code: number | undefined, shell: Shell): Fault {
+    if (code === undefined) return this.interrupted('was cut off');
+    if (!shell.started) return shell.refusal(code);
+    const stderr = shell.errorOutput;
     const message = `A command on ${this.name} failed with exit status ${code}: ${tail(stderr, 1)}`;
     const evidence = [{ title: 'Its error output', text: tail(stderr, 15) }];
     return new Fault('command', message, 'Correct the cause on the host.', { passing: code === TRY_AGAIN, evidence });
@@ -128,19 +107,4 @@ export class Host {
     const remedy = 'Check the host and the network on the way to it.';
     return new Fault('unreachable', `A command on ${this.name} ${how}.`, remedy, { passing: true });
   }
-}
-
-function afterMarker(channel: ClientChannel): { stdout: PassThrough; started(): boolean } {
-  let before: Buffer | undefined = Buffer.alloc(0);
-  const stdout = new PassThrough({
-    transform(chunk: Buffer, _encoding, next) {
-      if (before === undefined) return next(null, chunk);
-      const seen: Buffer = Buffer.concat([before.subarray(-MARKER.length), chunk]);
-      const at = seen.indexOf(MARKER);
-      before = at < 0 ? seen : undefined;
-      next(null, at < 0 ? undefined : seen.subarray(at + MARKER.length));
-    },
-  });
-  channel.pipe(stdout);
-  return { stdout, started: () => before === undefined };
 }

@@ -21,6 +21,11 @@ export function parseAddress(text: string): SshAddress | undefined {
   return Number(port) >= 1 && Number(port) <= 65_535 ? { ...user, host, port: Number(port) } : undefined;
 }
 
+/** A name or an IP address, and nothing that a program could take for an option or a shell for a command. */
+export function isHost(text: string): boolean {
+  return HOST.test(text) || IPV6.test(text);
+}
+
 export function hostAndPort(host: string, port: number): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }

@@ -12,7 +12,11 @@ export function attachmentsOf(spec: Extensions): Attachment[] {
   return users(spec).flatMap((user) => ('run' in user ? user.run : (user.caFile ?? [])));
 }
 
-/** The names of the environment variables that they need. */
-export function variablesOf(spec: Extensions): string[] {
-  return users(spec).flatMap((user) => ('run' in user ? user.env : (user.tokenEnv ?? [])));
+/** The names of the environment variables that they, and its SSH settings, need. */
+export function variablesOf(spec: Extensions & Pick<ClusterSpec, 'ssh' | 'nodes'>): string[] {
+  const logins = [spec, ...Object.values(spec.nodes)].map(({ ssh }) => ssh);
+  return [
+    ...users(spec).flatMap((user) => ('run' in user ? user.env : (user.tokenEnv ?? []))),
+    ...logins.flatMap((ssh) => [ssh.sudoPasswordEnv ?? [], ssh.passphraseEnv ?? []].flat()),
+  ];
 }

@@ -154,7 +154,16 @@ export interface SshSpec {
   jump: string[];
   knownHostsFile: string;
   hostKeys: 'strict' | 'accept-new';
+  /** Absent means `auto`. */
+  client?: 'auto' | 'builtin' | 'openssh';
+  configFile?: string;
+  sudoPasswordEnv?: string;
+  passphraseEnv?: string;
+  /** The keys that hold only a default, and so give way to OpenSSH's configuration. */
+  unset?: SshDefault[];
 }
+
+export type SshDefault = 'user' | 'port' | 'jump' | 'knownHostsFile';
 
 export interface DrainSpec {
   timeout: string;

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { address, map, oneOf, oneOrMore, path, text, whole } from './fields.js';
+import { address, map, oneOf, oneOrMore, path, text, variable, whole } from './fields.js';
 import type { Surroundings } from './resolve.js';
-import type { SshSpec } from './spec.js';
+import type { SshDefault, SshSpec } from './spec.js';
 
 export const ssh = map({
   user: text('a user name'),
@@ -10,7 +10,13 @@ export const ssh = map({
   jump: oneOrMore(address),
   knownHostsFile: path,
   hostKeys: oneOf('strict', 'accept-new'),
+  client: oneOf('auto', 'builtin', 'openssh'),
+  configFile: path,
+  sudoPasswordEnv: variable,
+  passphraseEnv: variable,
 }).partial();
+
+const DEFAULTS: SshDefault[] = ['user', 'port', 'jump', 'knownHostsFile'];
 
 export function resolveSsh(keys: z.infer<typeof ssh>, around: Surroundings): SshSpec {
   return {
@@ -20,5 +26,10 @@ export function resolveSsh(keys: z.infer<typeof ssh>, around: Surroundings): Ssh
     jump: keys.jump ?? [],
     knownHostsFile: around.absolutePath(keys.knownHostsFile ?? '~/.ssh/known_hosts'),
     hostKeys: keys.hostKeys ?? 'strict',
+    client: keys.client,
+    configFile: keys.configFile && around.absolutePath(keys.configFile),
+    sudoPasswordEnv: keys.sudoPasswordEnv,
+    passphraseEnv: keys.passphraseEnv,
+    unset: DEFAULTS.filter((key) => keys[key] === undefined),
   };
 }

@@ -27,6 +27,11 @@ export function keysFor(text: string, name: string): KnownKey[] {
   });
 }
 
+/** Whether the text trusts a certificate authority for the name. */
+export function hasAuthorityFor(text: string, name: string): boolean {
+  return [...text.matchAll(/^[ \t]*@cert-authority[ \t]+(\S+)/gm)].some(([, hosts = '']) => matches(hosts, name));
+}
+
 function matches(hosts: string, name: string): boolean {
   if (hosts.startsWith('|1|')) {
     const [, , salt = '', mac] = hosts.split('|');

@@ -3,22 +3,22 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Fault } from '../../model/fault.js';
 import { Host } from '../../remote/host.js';
 import { Identities } from '../../remote/ssh/identities.js';
 import { SshPool } from '../../remote/ssh/pool.js';
 import { routeTo } from '../../remote/ssh/route.js';
 import { closedPort, listen } from '../fakes/loopback.js';
-import { Sshd, sshdAvailable } from './sshd.js';
+import { PASSPHRASE, Sshd, sshdAvailable } from './sshd.js';
 
-describe.runIf(sshdAvailable())('SSH', () => {
+describe.runIf(sshdAvailable()).each(['builtin', 'openssh'])('SSH by the %s client', (client) => {
   let sshd;
   let door;
   let identities;
   let pool;
   beforeAll(() => {
-    sshd = new Sshd();
+    sshd = new Sshd({ client, configFile: client === 'openssh' ? '/dev/null' : undefined });
     return sshd.start();
   });
   afterAll(() => sshd.stop());
@@ -27,7 +27,10 @@ describe.runIf(sshdAvailable())('SSH', () => {
     identities = new Identities();
     pool = new SshPool(identities);
   });
-  afterEach(() => pool.close());
+  afterEach(() => {
+    vi.unstubAllEnvs();
+    return pool.close();
+  });
 
   const hostWith = (ssh, address = door.address, scope = 'run') => new Host('n1', routeTo(address, ssh), pool, scope);
   const host = (overrides) => hostWith(sshd.settings(sshd.trusting(door), overrides));
@@ -36,20 +39,62 @@ describe.runIf(sshdAvailable())('SSH', () => {
     expect(work).rejects.toMatchObject({ info: { code, passing, message: expect.stringContaining(words) } });
 
   describe('logging in', () => {
-    it.each(['root', 'ops', 'chatty'])('as %s gives root, and only what the script printed', async (user) => {
-      expect(await output(host({ user }))).toBe('root\n');
-    });
+    it.each(['root', 'ops', 'chatty', 'tcsh', 'fish'])(
+      'as %s gives root, and only what the script printed',
+      async (user) => {
+        expect(await output(host({ user }))).toBe('root\n');
+      },
+    );
 
     it('uses the agent for a key with a passphrase, past an agent that is dead', async () => {
-      await fails(output(host({ identityFile: sshd.file('locked') })), 'credentials', 'Cannot use the SSH key');
+      await expect(output(host({ identityFile: sshd.file('locked') }))).rejects.toMatchObject({
+        info: { code: 'credentials', remedy: expect.stringContaining('ssh.passphraseEnv') },
+      });
       const socket = sshd.file('agent');
       const agent = spawn('ssh-agent', ['-D', '-a', socket]);
       onTestFinished(() => void agent.kill());
       await once(agent.stdout, 'data');
-      execFileSync('ssh-add', ['-q', sshd.file('user')], { env: { ...process.env, SSH_AUTH_SOCK: socket } });
+      sshd.addToAgent(socket, 'locked');
       identities.addAgent(socket);
       identities.addAgent(sshd.file('banner'));
       expect(await output(host({ identityFile: sshd.file('locked') }))).toBe('root\n');
+    });
+
+    it('opens a key with the passphrase in a variable, and tells a wrong one from none', async () => {
+      const locked = { identityFile: sshd.file('locked'), passphraseEnv: 'KEY_PHRASE' };
+      await fails(output(host(locked)), 'credentials', 'KEY_PHRASE, which ssh.passphraseEnv names, is not set');
+      vi.stubEnv('KEY_PHRASE', 'another');
+      await fails(output(host(locked)), 'credentials', `does not open the SSH key ${sshd.file('locked')}`);
+      vi.stubEnv('KEY_PHRASE', PASSPHRASE);
+      expect(await output(host(locked))).toBe('root\n');
+    });
+
+    it('works over IPv6, to a jump host and from it', async () => {
+      const address = `[::1]:${sshd.port}`;
+      const ssh = sshd.settings(sshd.trusting({ name: address }), { jump: [address] });
+      expect(await output(hostWith(ssh, address))).toBe('root\n');
+    });
+
+    it.each(['-oProxyCommand=true', 'a b', '$(true)', ''])('refuses "%s" as an address', async (address) => {
+      await fails(output(hostWith(sshd.settings([]), address)), 'unreachable', 'is not a host name or an IP address');
+      await fails(host().tunnel(address, 1), 'unreachable', 'is not a host name or an IP address');
+    });
+
+    it('says why an account cannot run commands', () =>
+      fails(output(host({ user: 'nologin' })), 'sudo', 'This account is currently not available'));
+
+    it('stays within the default MaxStartups when many runs log in at once', async () => {
+      const ssh = sshd.settings(sshd.trusting(door), { user: 'root' });
+      const outputs = await Promise.all(
+        Array.from({ length: 40 }, (_, run) => output(hostWith(ssh, door.address, `${run}`))),
+      );
+      expect([...new Set(outputs), door.connections]).toEqual(['root\n', 40]);
+    });
+
+    it('names the setting when a jump host forbids forwarding', async () => {
+      await expect(output(host({ jump: [`boxed@${door.address}`] }))).rejects.toMatchObject({
+        info: { code: 'credentials', passing: false, remedy: expect.stringContaining('AllowTcpForwarding') },
+      });
     });
 
     it('tells a refused key, a refused sudo and a closed port apart', async () => {
@@ -65,7 +110,7 @@ describe.runIf(sshdAvailable())('SSH', () => {
       const ssh = sshd.settings(sshd.trusting(outer, inner, door, other), { jump });
       const outputs = await Promise.all([door, other].map(({ address }) => output(hostWith(ssh, address))));
       expect([...outputs, outer.connections, inner.connections]).toEqual(['root\n', 'root\n', 1, 1]);
-      await fails(output(hostWith(sshd.settings(sshd.trusting(outer, door), { jump }))), 'host-key', inner.name);
+      await fails(output(hostWith(sshd.settings(sshd.trusting(outer, door), { jump }))), 'host-key', `:${inner.port}`);
     });
 
     it('reaches many hosts at once through one jump host', async () => {
@@ -93,11 +138,20 @@ describe.runIf(sshdAvailable())('SSH', () => {
       await fails(output(hostWith(sshd.settings(revoked, { hostKeys }))), 'host-key', 'is revoked');
     });
 
-    it('are added once by accept-new, even when two runs meet the host at once', async () => {
-      const ssh = sshd.settings(['# no newline at the end'], { hostKeys: 'accept-new' });
-      await Promise.all(['a', 'b'].map((scope) => output(hostWith(ssh, door.address, scope))));
-      expect(readFileSync(ssh.knownHostsFile, 'utf8')).toBe(`# no newline at the end\n${sshd.trusting(door)}\n`);
+    it('are remembered by accept-new, in a folder that it makes', async () => {
+      const knownHostsFile = sshd.file('new folder/100% known');
+      expect(await output(host({ knownHostsFile, hostKeys: 'accept-new' }))).toBe('root\n');
+      expect(await output(host({ knownHostsFile }))).toBe('root\n');
     });
+
+    it.runIf(client === 'builtin')(
+      'are added once by accept-new, even when two runs meet the host at once',
+      async () => {
+        const ssh = sshd.settings(['# no newline at the end'], { hostKeys: 'accept-new' });
+        await Promise.all(['a', 'b'].map((scope) => output(hostWith(ssh, door.address, scope))));
+        expect(readFileSync(ssh.knownHostsFile, 'utf8')).toBe(`# no newline at the end\n${sshd.trusting(door)}\n`);
+      },
+    );
   });
 
   describe('a connection', () => {
@@ -149,6 +203,13 @@ describe.runIf(sshdAvailable())('SSH', () => {
         for await (const _chunk of target.download('yes')) break;
       }
       expect([await output(target), door.connections]).toEqual(['root\n', 1]);
+    });
+
+    it('ends a tunnel when the other end does, after its last byte', async () => {
+      const content = randomBytes(2 ** 20);
+      const server = await listen((socket) => socket.end(content));
+      onTestFinished(() => server.close());
+      expect((await buffer(await host().tunnel('127.0.0.1', server.port))).equals(content)).toBe(true);
     });
 
     it('tunnels, and tells a closed port from forwarding that is forbidden', async () => {

@@ -7,22 +7,35 @@ import { join } from 'node:path';
 import { closedPort, eventually, listen } from '../fakes/loopback.js';
 import { canRun, isRoot, provide } from './tools.js';
 
+export const PASSPHRASE = 'a passphrase';
+export const PASSWORD = `it's a "$ecret" \\ !`;
+
 export function sshdAvailable() {
   const packages = {
     'openssh-server': '/usr/sbin/sshd',
     'openssh-client': '/usr/bin/ssh-agent',
     sudo: '/usr/bin/sudo',
+    bsdutils: '/usr/bin/script',
+    openssl: '/usr/bin/openssl',
+    tcsh: '/usr/bin/tcsh',
+    fish: '/usr/bin/fish',
   };
   return canRun(isRoot, 'the SSH tests need root, to give sshd users of its own.') && provide(packages);
 }
 
 /**
  * OpenSSH on loopback, with its default limits. Its users exist only in its own mount namespace: `ops` has sudo,
- * `guest` has none, `chatty` is greeted on stdout, and `boxed` may not forward.
+ * `guest` has none, `chatty` is greeted on stdout, and `boxed` may not forward. sudo wants a password from
+ * `asked`, a terminal from `tty` and `pty`, and both from `strict`. `tcsh`, `fish` and `nologin` have those shells.
  */
 export class Sshd {
   folder = mkdtempSync(join(tmpdir(), 'kubeferry-test-'));
   doors = [];
+
+  /** `usual` goes into all its `settings`. The builtin client reads nothing of the machine's own ~/.ssh. */
+  constructor(usual = { client: 'builtin' }) {
+    this.usual = usual;
+  }
 
   file(name) {
     return join(this.folder, name);
@@ -36,21 +49,56 @@ export class Sshd {
     return readFileSync(this.file(`${name}.pub`), 'utf8').trim();
   }
 
+  /** Signs a key with the authority `ca`, which sshd trusts for users. */
+  certify(name, ...options) {
+    execFileSync('ssh-keygen', ['-q', '-s', this.file('ca'), '-I', name, ...options, this.file(`${name}.pub`)]);
+  }
+
+  addToAgent(socket, name) {
+    writeFileSync(this.file('askpass'), `#!/bin/sh\necho '${PASSPHRASE}'\n`, { mode: 0o700 });
+    const asking = { SSH_ASKPASS: this.file('askpass'), SSH_ASKPASS_REQUIRE: 'force' };
+    execFileSync('ssh-add', ['-q', this.file(name)], { env: { ...process.env, ...asking, SSH_AUTH_SOCK: socket } });
+  }
+
+  /** How often sudo has been given a wrong password. */
+  wrongPasswords() {
+    const log = readFileSync(this.file('sudo.log'), 'utf8');
+    return [...log.matchAll(/(\d+) incorrect password/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+  }
+
   async start() {
     chmodSync(this.folder, 0o755);
-    for (const name of ['host', 'user', 'stranger']) this.keygen(name);
+    for (const name of ['host', 'user', 'stranger', 'ca']) this.keygen(name);
     this.keygen('host-ecdsa', 'ecdsa');
-    this.keygen('locked', 'ed25519', 'a passphrase');
+    this.keygen('locked', 'ed25519', PASSPHRASE);
+    this.certify('host', '-h', '-n', '127.0.0.1');
     this.port = await closedPort();
-    const users = ['ops', 'guest', 'chatty', 'boxed'].map((name, i) => `${name}:*:${60_100 + i}:65534::/:/bin/sh`);
+    const shells = {
+      tcsh: '/usr/bin/tcsh',
+      strict: '/usr/bin/tcsh',
+      fish: '/usr/bin/fish',
+      nologin: '/usr/sbin/nologin',
+    };
+    const hash = execFileSync('openssl', ['passwd', '-6', '-stdin'], { input: PASSWORD, encoding: 'utf8' }).trim();
+    const users = ['ops', 'guest', 'chatty', 'boxed', 'asked', 'tty', 'pty', ...Object.keys(shells)].map(
+      (name, i) => `${name}:${hash}:${60_100 + i}:65534::/:${shells[name] ?? '/bin/sh'}`,
+    );
     const files = {
       authorized: [this.publicKey('user'), this.publicKey('locked')],
       passwd: [`root:*:0:0::${this.folder}:/bin/sh`, 'sshd:*:60099:65534::/run/sshd:/usr/sbin/nologin', ...users],
-      sudoers: ['Defaults !fqdn, !syslog', 'ops,chatty ALL=(ALL) NOPASSWD:ALL'],
+      sudoers: [
+        `Defaults !fqdn, !syslog, !lecture, !use_pty, loglinelen=0, logfile=${this.file('sudo.log')}`,
+        ...['Defaults:tty,pty,strict requiretty', 'Defaults:pty,strict use_pty'],
+        ...['ops,chatty,tty,pty,tcsh,fish ALL=(ALL) NOPASSWD:ALL', 'asked,strict ALL=(ALL) ALL'],
+      ],
+      'sudo.log': [],
       banner: ['Authorised use only.'],
       config: [
         `ListenAddress 127.0.0.1:${this.port}`,
         ...['host', 'host-ecdsa'].map((name) => `HostKey ${this.file(name)}`),
+        `ListenAddress [::1]:${this.port}`,
+        `HostCertificate ${this.file('host-cert.pub')}`,
+        `TrustedUserCAKeys ${this.file('ca.pub')}`,
         `AuthorizedKeysFile ${this.file('authorized')}`,
         `Banner ${this.file('banner')}`,
         ...['PidFile none', 'StrictModes no', 'UsePAM no', 'PasswordAuthentication no'],
@@ -93,7 +141,7 @@ export class Sshd {
     const knownHostsFile = join(mkdtempSync(this.file('known-')), 'known_hosts');
     writeFileSync(knownHostsFile, knownHosts.join('\n'));
     const usual = { user: 'ops', port: 22, identityFile: this.file('user'), jump: [], hostKeys: 'strict' };
-    return { ...usual, knownHostsFile, ...overrides };
+    return { ...usual, ...this.usual, knownHostsFile, ...overrides };
   }
 
   trusting(...doors) {

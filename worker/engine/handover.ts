@@ -16,7 +16,7 @@ export interface Handover {
 
 export interface FleetNeeds {
   origin?: string;
-  /** The variables that its hooks and gates name. */
+  /** The variables that its hooks, gates and SSH settings name. */
   variables: string[];
   usesS3: boolean;
 }
