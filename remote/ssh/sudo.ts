@@ -68,19 +68,22 @@ async function probe(connection: Connection, hasPassword: boolean, terminal: boo
   );
 }
 
-/**
- * A terminal from sshd would alter bytes, merge the outputs and hide the end of input. So `script` makes one, only for
- * sudo to find, and the streams pass by it. Its own input is a pipe that never ends.
- */
 async function start(connection: Connection, text: string, terminal: boolean): Promise<Shell> {
   const command = await connection.exec(terminal ? runner() : text);
-  if (terminal) {
-    const inner = quote(`exec ${text} <&3 >&4 2>&5 3<&- 4>&- 5>&-`);
-    command.stdin.write(
-      lineFor(`SHELL=/bin/sh exec script -qec ${inner} /dev/null 3<&0 4>&1 5>&2 0<> <(:) >/dev/null`),
-    );
-  }
+  if (terminal) command.stdin.write(lineFor(withTerminal(text)));
   return new Shell(command, connection.user);
+}
+
+/**
+ * A terminal from sshd would alter bytes, merge the outputs and hide the end of input. So `script` makes one, only for
+ * sudo to find, and the streams pass by it on 3 to 5. So does the exit status, on 6, because `script -e` can report 0
+ * for a command that failed. Its own input, 7, is a pipe that never ends.
+ */
+function withTerminal(text: string): string {
+  const inner = quote(`${text} <&3 >&4 2>&5 3<&- 4>&- 5>&- 6>&-; echo $? >&6`);
+  return `exec 3<&0 4>&1 5>&2 7<> <(:)
+status=$(SHELL=/bin/sh script -qc ${inner} /dev/null 6>&1 <&7 7<&- >/dev/null)
+exit "\${status:-1}"`;
 }
 
 /** Sends the password only when sudo asks, and once. Until root's bash speaks, sudo would take any line for a try. */
