@@ -10,7 +10,7 @@ export function unreachable(message: string): Fault {
 export function forwardingForbidden(label: string, destination: string): Fault {
   return new Fault(
     'credentials',
-    `${label} does not allow TCP forwarding to ${destination}.`,
+    `${label} does not allow TCP forwarding to ${destination}: see AllowTcpForwarding in its sshd_config.`,
     'In its sshd_config, set "AllowTcpForwarding local" and "DisableForwarding no" for this user, and let PermitOpen ' +
       'include that address. In authorized_keys, the key must not have "restrict" or "no-port-forwarding", and a ' +
       'certificate needs "permit-port-forwarding".',
