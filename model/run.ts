@@ -24,8 +24,8 @@ export type RunKind = 'upgrade' | 'prepare' | 'rollback' | 'backup' | 'restore' 
 /** Who asked, and why. */
 export interface Signature {
   actor: string;
-  /** The actor is the name of a login on the caller's machine, which nobody has verified. */
-  actorSource: 'self-asserted';
+  /** `self-asserted`: a name that nobody has verified. `proxy`: one from a proxy that the dashboard was told to trust. */
+  actorSource: 'self-asserted' | 'proxy';
   reason?: string;
 }
 
