@@ -7,6 +7,7 @@ import { Host } from '../remote/host.js';
 import { Kubernetes } from '../remote/kubernetes.js';
 import type { SshPool } from '../remote/ssh/pool.js';
 import { routeTo } from '../remote/ssh/route.js';
+import type { Witness } from '../remote/witness.js';
 
 /** How many hosts a step reads at once. */
 export const HOSTS_AT_ONCE = 16;
@@ -23,6 +24,7 @@ export class Cluster {
     private knownControlPlanes: readonly NodeRef[],
     private readonly pool: SshPool,
     private readonly scope: string,
+    private readonly witness?: Witness,
   ) {}
 
   get controlPlanes(): readonly NodeRef[] {
@@ -48,7 +50,7 @@ export class Cluster {
   host({ name, address }: Addressed): Host {
     const own = Object.hasOwn(this.spec.nodes, name) ? this.spec.nodes[name] : undefined;
     const route = routeTo(own?.address ?? address, own?.ssh ?? this.spec.ssh, this.spec.origin);
-    return new Host(name, route, this.pool, this.scope);
+    return new Host(name, route, this.pool, this.scope, this.witness);
   }
 
   etcd(node: Addressed): Promise<Etcd> {

@@ -5,7 +5,6 @@ import { describeLock } from '../model/lock.js';
 import { byName, shellWord } from '../model/text.js';
 import { breakLock, readLock, releaseLock, takeLock } from '../remote/lock.js';
 import { Backup } from '../remote/store/backups.js';
-import { toJson } from '../remote/store/store.js';
 import { discoverNodes } from './discover.js';
 import { unsteer } from './rollout/steer.js';
 import type { Step } from './step.js';
@@ -63,12 +62,14 @@ export interface BrokenLocks {
 
 /** For `unlock`. `activeTokens` are the runs that this engine still has in hand. */
 export async function breakLocks(step: Step, { activeTokens }: { activeTokens: string[] }): Promise<BrokenLocks> {
-  const { cluster, request, store } = step;
+  const { cluster, request, audit } = step;
   const complete = known(await observe(() => discoverNodes(cluster))) !== undefined;
   const saved = complete ? [] : ((await Backup.list(request.store, cluster.spec.name)).at(-1)?.nodes ?? []);
   const nodes = complete ? cluster.controlPlanes : [...cluster.seeds, ...saved.filter(isControlPlane)];
+  const owners = new Set<string>();
   for (const node of nodes) {
     const owner = await readLock(cluster.host(node));
+    if (owner) owners.add(owner.run);
     if (owner === undefined || !activeTokens.includes(owner.token)) continue;
     const { message } = describeLock(cluster.spec.name, owner);
     throw new Fault(
@@ -77,14 +78,9 @@ export async function breakLocks(step: Step, { activeTokens }: { activeTokens: s
       `End it instead: kubeferry abort ${shellWord(owner.run)}`,
     );
   }
+  await audit.record({ id: 'unlock', action: 'unlock', owners: [...owners] });
   const hosts: BrokenLocks['hosts'] = [];
-  const { actor, actorSource, reason } = request;
-  const time = new Date().toISOString();
-  const record = (): Promise<void> =>
-    store.put(['unlocks', cluster.spec.name, `${time}.json`], toJson({ time, actor, actorSource, reason, hosts }));
-  await record();
   for (const node of nodes) hosts.push({ name: node.name, owner: (await breakLock(cluster.host(node))) ?? null });
-  await record();
   if (complete) await unsteer(step);
   return { hosts, complete };
 }

@@ -2,15 +2,19 @@ import { createHash } from 'node:crypto';
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { Fault, type FaultInfo, faultInfo } from '../model/fault.js';
 import type { StepRecord } from '../model/progress.js';
-import type { RunSummary, StepName } from '../model/run.js';
+import type { StepName } from '../model/run.js';
 import { scrub } from '../model/text.js';
 import type { SshPool } from '../remote/ssh/pool.js';
-import { ClusterRecords, runKey } from '../remote/store/run-records.js';
-import { getJson, openStore, type Store, toJson } from '../remote/store/store.js';
+import { ClusterRecords } from '../remote/store/run-records.js';
+import { openStore } from '../remote/store/store.js';
+import { StepAudit } from './audit/step-audit.js';
+import { factsOf } from './audit/step-facts.js';
+import { claimExecution, forged } from './claim.js';
 import { Cluster } from './cluster.js';
 import { Step } from './step.js';
 import { StepLog } from './step-log.js';
-import type { Execution, RecordActivities, StepCall, StepReturn } from './types.js';
+import { stepsRunning } from './telemetry.js';
+import type { StepCall, StepReturn } from './types.js';
 
 const PULSE_MS = 500;
 
@@ -24,15 +28,6 @@ export function createActivities(steps: Steps, pool: SshPool): object {
   ]);
   return Object.fromEntries(activities);
 }
-
-/** What the fleet workflow itself needs done, on any worker. */
-export const RECORD_ACTIVITIES: RecordActivities = {
-  async recordRun(summary: RunSummary | undefined) {
-    if (summary?.request === undefined) throw forged();
-    const { store, token } = summary.request;
-    await openStore(store).put([...runKey(token), 'run.json'], toJson(summary));
-  },
-};
 
 async function runStep(
   name: StepName,
@@ -51,45 +46,57 @@ async function runStep(
   }
 
   const record = await openRecord(records, call, context);
-  if (record.state === 'done') return { done: true, value: record.result };
-  // An operator's retry is a new step, so this can only be a copy, or a failure of which Temporal never heard.
-  if (record.state === 'failed' && record.fault) throw Fault.from(record.fault);
-  const log = new StepLog(
-    records,
-    { ...record, state: 'running', endedAt: undefined, waitingFor: undefined },
-    await records.progressOf(record.node),
-    (error) => context.log.warn('Cannot record progress', { error: faultInfo(error).message }),
+  const audit = new StepAudit(call, record.id, context.info.attempt);
+  const log = new StepLog(records, record, await records.progressOf(record.node), (error) =>
+    context.log.warn('Cannot record progress', { error: faultInfo(error).message }),
   );
-  const cluster = new Cluster(spec, controlPlanes, pool, request.token);
+  const cluster = new Cluster(spec, controlPlanes, pool, request.token, audit);
+  const step = new Step(call, cluster, store, log, audit, context.cancellationSignal);
   const pulse = setInterval(() => {
     context.heartbeat();
     void log.flush();
   }, PULSE_MS);
   try {
-    const value = await perform(new Step(call, cluster, store, log, context.cancellationSignal), call.input as never);
-    await log.end({ state: 'done', result: value });
-    return { done: true, value };
+    // An operator's retry is a new step, so one that has ended can only be a copy, or one of whose end Temporal never heard.
+    if (record.state !== 'done' && record.state !== 'failed') await tryStep(step, perform, context);
+    const { state, fault, result } = record;
+    const facts = state === 'done' && !call.unrecorded ? await factsOf(step, `${record.id} fact`) : [];
+    await audit.ended(fault ? 'failed' : 'done', record, { message: fault?.message, version: log.version, facts });
+    if (fault) throw Fault.from(fault);
+    return { done: true, value: result };
+  } finally {
+    clearInterval(pulse);
+    await cluster.disconnect();
+  }
+}
+
+/** Returns once the step has ended for good, as its record then says. */
+async function tryStep(step: Step, perform: Steps[StepName], context: Context): Promise<void> {
+  const { log, audit, call } = step;
+  log.begin();
+  stepsRunning.inc();
+  try {
+    await audit.started();
+    await log.end({ state: 'done', result: await perform(step, call.input as never) });
   } catch (error) {
     if (context.cancellationDetails?.cancelRequested) {
       log.line('Cut short by an operator.');
       await log.end({ state: 'done' });
+      await audit.ended('cut-short', log.record, {});
       throw new CancelledFailure('cut short');
     }
     // The worker is stopping, or Temporal has given the step to another attempt, whose record this is now.
     if (context.cancellationSignal.aborted) throw interrupted();
     if (!(error instanceof Fault))
       context.log.error('A step threw an unexpected error', { stack: (error as Error).stack });
-    const { message, passing } = faultInfo(error);
-    log.line(message);
-    await log.end(
-      passing
-        ? { state: 'retrying', waitingFor: `another try. ${scrub(message)}` }
-        : { state: 'failed', fault: faultInfo(error) },
-    );
+    const fault = faultInfo(error);
+    log.line(fault.message);
+    if (!fault.passing) return await log.end({ state: 'failed', fault });
+    await log.end({ state: 'retrying', waitingFor: `another try. ${scrub(fault.message)}` });
+    await audit.ended('retrying', log.record, fault);
     throw error;
   } finally {
-    clearInterval(pulse);
-    await cluster.disconnect();
+    stepsRunning.dec();
   }
 }
 
@@ -104,36 +111,11 @@ async function openRecord(records: ClusterRecords, call: StepCall, { info }: Con
   );
 }
 
-/**
- * A payload opens only for the workflow ID that it was sealed for, but anyone who reaches Temporal could start that ID
- * again with a copy, or reset it. So the first execution claims the ID in the store, which they cannot reach. The
- * workflows above are claimed too, or a copy of one could start a child that the run never came to.
- */
-async function claimExecution(store: Store, token: string, execution: Execution | undefined): Promise<void> {
-  const { workflowId = '', runId } = execution ?? {};
-  const key = [
-    ...runKey(token),
-    'executions',
-    `${createHash('sha256').update(workflowId).digest('hex').slice(0, 32)}.json`,
-  ];
-  const claimed = (): Promise<{ runId: string } | undefined> => getJson(store, key);
-  if ((await claimed()) === undefined) await store.create(key, toJson({ workflowId, runId }));
-  if ((await claimed())?.runId !== runId) throw forged();
-}
-
-function forged(): Fault {
-  return new Fault(
-    'refused',
-    'This request did not come from kubeferry, or is a copy of an old one.',
-    'Start a new run.',
-  );
-}
-
 function interrupted(): Fault {
   return new Fault('engine', 'The worker stopped in the middle of the step.', 'Try it again.', { passing: true });
 }
 
-function toFailure(error: unknown): never {
+export function toFailure(error: unknown): never {
   if (error instanceof CancelledFailure) throw error;
   const info = faultInfo(error);
   const detail: FaultInfo = { ...info, message: scrub(info.message).slice(0, 4000) };

@@ -7,17 +7,23 @@ const MAX_LINES = 5000;
 
 /** Keeps a step's record, and its node's progress, up to date in the store. */
 export class StepLog {
-  private version?: Version;
-  private dirty = true;
+  /** The kubelet's, once a step has seen it change. */
+  version?: Version;
+  private dirty = false;
   private writing = Promise.resolve();
 
   constructor(
     private readonly records: ClusterRecords,
-    private readonly record: StepRecord,
+    readonly record: StepRecord,
     previous: Progress | undefined,
     private readonly onStoreError: (error: unknown) => void,
   ) {
     this.version = previous?.version;
+  }
+
+  begin(): void {
+    Object.assign(this.record, { state: 'running', endedAt: undefined, waitingFor: undefined });
+    this.dirty = true;
   }
 
   line(text: string): void {

@@ -5,6 +5,7 @@ import { Job } from '../remote/job.js';
 import { Backup } from '../remote/store/backups.js';
 import { ClusterRecords } from '../remote/store/run-records.js';
 import type { Store } from '../remote/store/store.js';
+import type { StepAudit } from './audit/step-audit.js';
 import type { Addressed, Cluster } from './cluster.js';
 import type { StepLog } from './step-log.js';
 import type { ClusterRef, StepCall } from './types.js';
@@ -27,6 +28,7 @@ export class Step {
     readonly cluster: Cluster,
     readonly store: Store,
     readonly log: StepLog,
+    readonly audit: StepAudit,
     readonly signal: AbortSignal,
   ) {}
 

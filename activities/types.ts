@@ -1,10 +1,11 @@
 import type { NodeRef } from '../model/facts.js';
+import type { Notice, NotifyTarget } from '../model/notices.js';
 import type { RetryOptions, RunRequest, RunSummary, StepName } from '../model/run.js';
 import type { STEPS } from './steps.js';
 
 /** Which run and which cluster a step is for. All else is in the store, or on the hosts. */
 export interface ClusterRef {
-  request: Omit<RunRequest, 'clusters' | 'waves' | 'taskQueues'>;
+  request: Omit<RunRequest, 'clusters' | 'waves' | 'notify' | 'taskQueues'>;
   cluster: string;
   taskQueue?: string;
   /** Empty until the cluster has been discovered. */
@@ -43,6 +44,8 @@ export interface StepCall<Input = { node?: NodeRef; hop?: string; subject?: stri
   /** The workflows above the one that calls. */
   ancestors: Execution[];
   retry?: RetryOptions;
+  /** It only looks, and is part of no run, so the audit record leaves it out. */
+  unrecorded?: boolean;
 }
 
 /** Wrapped, so that a completion which did not come from our worker, and so has no payload, is told from ours. */
@@ -51,6 +54,15 @@ export interface StepReturn<Value = unknown> {
   value: Value;
 }
 
+export interface NoticeCall {
+  request: Pick<RunRequest, 'store' | 'token'>;
+  target: NotifyTarget;
+  notice: Notice;
+  /** The fleet workflow. */
+  ancestors: Execution[];
+}
+
 export interface RecordActivities {
   recordRun(summary: RunSummary): Promise<void>;
+  notify(call: NoticeCall): Promise<void>;
 }

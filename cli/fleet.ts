@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { loadFleet, selectClusters } from '../client/fleet-file.js';
 import { Fault, messageOf } from '../model/fault.js';
@@ -87,10 +88,13 @@ export function clustersToUpgrade(fleet: Fleet, options: PlanOptions): ClusterSp
 }
 
 /** A saved plan, and its clusters with the choices that were made on the command line when it was saved. */
-export function reviewedPlan(fleet: Fleet, file: string): { plan: Plan; clusters: ClusterSpec[] } {
+export function reviewedPlan(fleet: Fleet, file: string): { plan: Plan; digest: string; clusters: ClusterSpec[] } {
   let text: string;
+  let digest: string;
   try {
-    text = decodeText(readFileSync(file));
+    const content = readFileSync(file);
+    text = decodeText(content);
+    digest = createHash('sha256').update(content).digest('hex');
   } catch (error) {
     throw new Fault('usage', `Cannot read the plan: ${messageOf(error)}`, 'Save one with `kubeferry plan --out FILE`.');
   }
@@ -102,5 +106,5 @@ export function reviewedPlan(fleet: Fleet, file: string): { plan: Plan; clusters
     const { target, settings } = plan.clusters.find(({ name }) => name === cluster.name) as ClusterPlan;
     return { ...cluster, target, scope: settings.scope, fix: settings.fix, ignore: settings.ignore };
   });
-  return { plan, clusters };
+  return { plan, digest, clusters };
 }

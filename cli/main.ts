@@ -10,7 +10,7 @@ process.stdout.on('error', (error) => process.exit(systemCode(error) === 'EPIPE'
 process.on('SIGINT', () => process.listenerCount('SIGINT') === 1 && process.exit(EXIT.interrupted));
 
 /** Known before the arguments are parsed, because a mistake in them is reported as JSON too. */
-const wantsJson = /(^|\0)(-o\0?|--output[\0=])json(\0|$)/.test(process.argv.slice(2).join('\0'));
+const wantsJson = /(^|\0)(-o\0?|--output[\0=])jsonl?(\0|$)/.test(process.argv.slice(2).join('\0'));
 
 try {
   await createProgram().parseAsync();

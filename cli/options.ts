@@ -15,6 +15,11 @@ export function positive(value: string): number {
   return Number(value);
 }
 
+export function port(value: string): number {
+  if (!/^\d{1,5}$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError('It must be a port.');
+  return Number(value);
+}
+
 /** The options that several commands share. */
 export const option = {
   fleet: (use = 'the fleet file') => new Option('--fleet <file>', `${use} (default: fleet.yaml)`),

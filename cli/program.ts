@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { buildInfo } from '../worker/build-info.js';
+import { addAudit } from './audit-commands.js';
 import { lazily } from './lazily.js';
 import { collect, option, positive } from './options.js';
 import { addSetup } from './setup-commands.js';
@@ -22,6 +23,7 @@ export function createProgram(): Command {
   addWatching(program.commandsGroup('Watch:'));
   addControls(program.commandsGroup('Control a run:'));
   addGoingBack(program.commandsGroup('Go back:'));
+  addAudit(program.commandsGroup('Audit:'));
   addProcesses(program.commandsGroup('Processes:'));
   addSetup(program.commandsGroup('Set up:'));
   return program;
@@ -232,7 +234,7 @@ function addProcesses(program: Command): void {
       'serve the clusters that name this queue; may be repeated (default: default)',
       collect,
     )
-    .option('--health <[host:]port>', 'serve /healthz and /readyz here')
+    .option('--health <[host:]port>', 'serve /healthz, /readyz and /metrics here')
     .action(lazily(async () => (await import('./commands/worker.js')).worker));
   const engines = () => import('./commands/engine.js');
   const engine = program.command('engine').description('look at or stop the embedded engine');

@@ -2,7 +2,9 @@ import { API_VERSION } from '../model/api-version.js';
 import { Fault } from '../model/fault.js';
 import type { ClusterSpec } from '../model/fleet/spec.js';
 import type { ClusterPlan, Plan } from '../model/plan.js';
+import { printableJson } from '../model/text.js';
 import { wavesOf, withoutWaits } from '../model/waves.js';
+import { sha256 } from '../remote/store/chain.js';
 import { type Order, type Runs, recordsOf } from './runs.js';
 
 export function computePlan(runs: Runs, order: Order): Promise<Plan> {
@@ -11,6 +13,11 @@ export function computePlan(runs: Runs, order: Order): Promise<Plan> {
     const clusters = await Promise.all(request.clusters.map((name) => recordsOf(request, name).load('plan')));
     return { apiVersion: API_VERSION, format: 1, waves: wavesOf(order.clusters), clusters };
   });
+}
+
+/** What `plan --out` saves. */
+export function planFile(plan: Plan): string {
+  return `${printableJson(plan, 2)}\n`;
 }
 
 /**
@@ -24,10 +31,14 @@ export function startPlanned(runs: Runs, order: Order, plan: Plan, { reviewed = 
   });
   const disrupts = order.kind === 'upgrade' && plan.clusters.some(({ hops }) => hops.length > 0);
   const waves = disrupts ? wavesOf(clusters) : withoutWaits(wavesOf(clusters));
-  return runs.start({ ...order, clusters, waves }, {}, async (request) => {
-    for (const cluster of plan.clusters) {
-      await recordsOf(request, cluster.name).save('plan', cluster);
-      if (reviewed) await recordsOf(request, cluster.name).save('reviewed', cluster);
-    }
-  });
+  return runs.start(
+    { ...order, clusters, waves, planDigest: order.planDigest ?? sha256(planFile(plan)) },
+    {},
+    async (request) => {
+      for (const cluster of plan.clusters) {
+        await recordsOf(request, cluster.name).save('plan', cluster);
+        if (reviewed) await recordsOf(request, cluster.name).save('reviewed', cluster);
+      }
+    },
+  );
 }

@@ -10,6 +10,7 @@ import { type Refusal, refusalOf } from '../model/controls.js';
 import { Fault } from '../model/fault.js';
 import { attachmentsOf } from '../model/fleet/references.js';
 import type { ClusterSpec, StoreSpec } from '../model/fleet/spec.js';
+import { searchAttributes } from '../model/labels.js';
 import { type Control, isActive, type RunRequest, type RunSummary, type Signature } from '../model/run.js';
 import { listed } from '../model/text.js';
 import type { Wave } from '../model/waves.js';
@@ -28,9 +29,12 @@ import {
   SUMMARY_QUERY,
 } from '../workflows/messages.js';
 import { ask, engineFault } from './ask.js';
+import { ensureSearchAttributes } from './search-attributes.js';
 import { TaskQueues } from './task-queues.js';
 
-export interface Order extends Signature, Pick<RunRequest, 'kind' | 'ticket' | 'undoes' | 'ignoreWindow'> {
+export interface Order
+  extends Signature,
+    Pick<RunRequest, 'kind' | 'ticket' | 'undoes' | 'ignoreWindow' | 'planDigest'> {
   run?: string;
   /** By default, the clusters one at a time. */
   waves?: Wave[];
@@ -77,13 +81,16 @@ export class Runs {
   ): Promise<string> {
     await this.queues.require(order.clusters);
     await storeAttachments(openStore(order.store), order.clusters.flatMap(attachmentsOf));
-    const request = await submit(order);
+    const searchable = await this.ask(() => ensureSearchAttributes(this.temporal));
+    const request = { ...(await submit(order)), searchable };
     await seed?.(request);
     const input: FleetInput = { request, ...particulars };
     const options = {
       workflowId: request.run,
       taskQueue: this.taskQueue,
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
+      staticSummary: `The ${request.kind} of ${listed(request.clusters, 2)}`,
+      typedSearchAttributes: searchAttributes(request, { state: 'running' }),
     } as const;
     await this.ask(() =>
       this.temporal.workflow.start(FLEET_WORKFLOW, { ...options, args: [input] }).catch((error: unknown) => {
@@ -223,6 +230,7 @@ async function submit({ clusters, waves, run = newRunId(), ...order }: Order): P
     run,
     token,
     clusters: waves?.flatMap((wave) => wave.clusters) ?? names,
+    notify: clusters[0]?.notify.map((target) => ({ ...target, origin: clusters[0]?.origin ?? '' })),
     waves: waves ?? [{ name: null, maxConcurrent: 1, clusters: names }],
     taskQueues: Object.fromEntries(clusters.flatMap(({ name, taskQueue }) => (taskQueue ? [[name, taskQueue]] : []))),
   };

@@ -1,6 +1,7 @@
 import type { FaultInfo } from './fault.js';
 import type { Finding } from './finding.js';
 import type { StoreSpec } from './fleet/spec.js';
+import type { NotifyTarget } from './notices.js';
 import type { Wave } from './waves.js';
 
 export type State =
@@ -46,6 +47,11 @@ export interface RunRequest extends Signature {
   ignoreWindow?: boolean;
   /** For a rollback: the run that it undoes. */
   undoes?: RunId;
+  /** The SHA-256 of the plan that was shown, as `plan --out` saves it. */
+  planDigest?: string;
+  notify?: NotifyTarget[];
+  /** Whether the namespace has kubeferry's search attributes. */
+  searchable?: boolean;
 }
 
 export type RunId = Pick<RunRequest, 'run' | 'token'>;
@@ -142,6 +148,7 @@ export interface ClusterSummary {
   cordoned: string[];
   /** What an operator should know about how it ended. */
   notes: string[];
+  endedAt?: string;
 }
 
 export interface RetryOptions {

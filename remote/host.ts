@@ -1,12 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Fault, systemCode } from '../model/fault.js';
 import { tail } from '../model/text.js';
-import { Records, script } from './script.js';
+import { forTheRecord, Records, script } from './script.js';
 import type { SshPool } from './ssh/pool.js';
 import { checkHost, type SshRoute } from './ssh/route.js';
 import type { Shell } from './ssh/shell.js';
+import type { Witness } from './witness.js';
 
 export const TRY_AGAIN = 75;
 
@@ -26,10 +28,19 @@ export class Host {
     private readonly route: SshRoute,
     private readonly pool: SshPool,
     private readonly scope: string,
+    readonly witness?: Witness,
   ) {}
 
   async run(text: string, timeoutMs = 120_000): Promise<Records> {
-    const session = await this.start(text, timeoutMs);
+    return this.recordsOf(await this.start(text, timeoutMs));
+  }
+
+  /** Like `run`, for a change that is made at once or not at all. The witness is told. */
+  async change(what: string, text: string, timeoutMs = 120_000): Promise<Records> {
+    return this.recordsOf(await this.start(text, timeoutMs, what));
+  }
+
+  private async recordsOf(session: Session): Promise<Records> {
     session.stdin.end();
     const [output] = await Promise.all([readText(session.stdout), session.done]);
     return new Records(output);
@@ -53,8 +64,9 @@ export class Host {
     }
   }
 
-  async upload(text: string, content: AsyncIterable<Uint8Array>): Promise<void> {
-    const session = await this.start(text);
+  /** `change` tells the witness what it does. */
+  async upload(text: string, content: AsyncIterable<Uint8Array>, change?: string): Promise<void> {
+    const session = await this.start(text, undefined, change);
     session.stdout.resume();
     const sent = pipeline(content, session.stdin).catch((error: unknown) => {
       // When the host stops reading, its exit status says why.
@@ -72,8 +84,11 @@ export class Host {
     return (await this.pool.connection(this.scope, this.route)).tunnel(host, port);
   }
 
-  async start(text: string, timeoutMs = 3_600_000): Promise<Session> {
+  async start(text: string, timeoutMs = 3_600_000, change?: string): Promise<Session> {
     const shell = await this.pool.rootShell(this.scope, this.route);
+    const witness = change === undefined ? undefined : this.witness;
+    const witnessed = { id: randomUUID(), what: change ?? '', host: this.name };
+    await witness?.commandStarted(witnessed, forTheRecord(text));
     shell.run(text);
     const { stdout, command } = shell;
     const done = new Promise<void>((resolve, reject) => {
@@ -82,6 +97,10 @@ export class Host {
         command.close();
       }, timeoutMs).unref();
       command.ended
+        .then(async (code) => {
+          await witness?.commandEnded(witnessed, code ?? null, shell.errorOutput);
+          return code;
+        })
         .then((code) => (code === 0 && shell.started ? resolve() : reject(this.failure(code, shell))), reject)
         .finally(() => {
           clearTimeout(timer);

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { Fault } from '../model/fault.js';
 import { scrub, tail } from '../model/text.js';
 import { type Host, TRY_AGAIN } from './host.js';
-import { script } from './script.js';
+import { forTheRecord, script } from './script.js';
+import { type Command, withOutput } from './witness.js';
 
 export interface JobWatcher {
   /** `number` is the line's place in the job's log, which is read from its start by each who attaches. */
@@ -22,6 +23,9 @@ export class Job {
   private readonly identity: { JOB: string; UNIT: string };
   private linesRead = 0;
   private recent = '';
+  private log = '';
+  /** How often it has been started, by anyone. */
+  private starts = 0;
 
   /** `name` is a relative path that holds the run, the hop, the step and the operator's attempt. */
   constructor(
@@ -38,25 +42,39 @@ export class Job {
    */
   async run(what: string, prepare: () => Promise<string> | string): Promise<void> {
     let state = await this.poll(false);
+    if (state === 'interrupted' || state === TRY_AGAIN) await this.witnessEnd(what, state);
     if (state === 'interrupted' && this.watcher.once) throw this.failure(what, state);
     if (state === 'new' || state === 'interrupted' || state === TRY_AGAIN) {
       if (state === 'interrupted') this.watcher.onLine(`${what} was interrupted, and is run again.`);
       const text = await prepare();
       this.watcher.signal.throwIfAborted();
+      await this.host.witness?.commandStarted(this.command(what, this.starts + 1), forTheRecord(text));
       await this.host.run(script('job-start', { ...this.identity, SCRIPT: text }));
       this.recent = '';
+      this.log = '';
       state = 'running';
     }
     while (state === 'running') {
       this.watcher.signal.throwIfAborted();
       state = await this.poll(true);
     }
+    await this.witnessEnd(what, state);
     if (state !== 0) throw this.failure(what, state);
+  }
+
+  private async witnessEnd(what: string, state: JobState): Promise<void> {
+    const exitStatus = Number.isInteger(state) ? Number(state) : null;
+    await this.host.witness?.commandEnded(this.command(what, this.starts), exitStatus, this.log);
+  }
+
+  private command(what: string, start: number): Command {
+    return { id: `${this.identity.JOB.replace(/^.*\//, '')}/${start}`, what, host: this.host.name };
   }
 
   private async poll(wait: boolean): Promise<JobState> {
     const records = await this.host.run(script('job-poll', { ...this.identity, SKIP: this.linesRead, WAIT: wait }));
     const state = records.text('state');
+    this.starts = Number(records.text('starts'));
     const lines = (records.get('log') ?? '').split('\n');
     // A running job may be in the middle of its last line.
     if (state === 'running' || lines.at(-1) === '') lines.pop();
@@ -64,6 +82,7 @@ export class Job {
       const text = scrub(lines.join('\n'));
       for (const [index, line] of text.split('\n').entries()) this.watcher.onLine(line, this.linesRead + index + 1);
       this.recent = tail(`${this.recent}\n${text}`, 20);
+      this.log = withOutput(this.log, text);
     }
     this.linesRead += lines.length;
     return state === 'new' || state === 'running' || state === 'interrupted' ? state : Number(state || Number.NaN);

@@ -87,6 +87,13 @@ export async function runLocally({
   }
 }
 
+/** Of a script that failed for this reason, or for none. */
+export function exitStatusIn(trouble: string | null): number | null {
+  if (trouble === null) return 0;
+  const status = trouble.match(/^it exited with (\d+)$/)?.[1];
+  return status === undefined ? null : Number(status);
+}
+
 /** As the kernel reads a first line. Starting the interpreter ourselves works where the scratch folder allows no programs. */
 function interpreterOf(content: Buffer): [string, ...string[]] {
   const [, program, argument] =

@@ -3,10 +3,24 @@ import { parseLock } from '../model/lock.js';
 import type { Host } from './host.js';
 import { script } from './script.js';
 
+const CHANGES = {
+  take: 'Taking the lock',
+  release: 'Releasing the lock',
+  break: 'Breaking the lock',
+  mark: 'Noting the last run',
+};
+
 /** Runs one action on the owner file, and returns who owned the lock before it. */
-async function act(host: Host, ACTION: string, tokens: string[] = [], CONTENT = ''): Promise<LockOwner | undefined> {
+async function act(
+  host: Host,
+  ACTION: 'read' | keyof typeof CHANGES,
+  tokens: string[] = [],
+  OWNER = '',
+): Promise<LockOwner | undefined> {
   const MINE = tokens.map((token) => `"token":${JSON.stringify(token)}`);
-  const before = (await host.run(script('lock', { ACTION, MINE, CONTENT }), 30_000)).get('owner');
+  const text = script('lock', { ACTION, MINE, OWNER });
+  const records = await (ACTION === 'read' ? host.run(text, 30_000) : host.change(CHANGES[ACTION], text, 30_000));
+  const before = records.get('owner');
   return before === undefined ? undefined : parseLock(before);
 }
 

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { quote } from 'shlex';
+import { scrub } from '../model/text.js';
 
 export type Variables = Record<string, Value>;
 
@@ -33,6 +35,19 @@ export function assignments(variables: Variables): string {
 /** The file of that name in `scripts/`, with its variables set. */
 export function script(name: string, variables: Variables = {}): string {
   return assignments(variables) + load(name);
+}
+
+/** These carry a user's file, or values from a cluster's configuration, of which any may be a secret. */
+const WITHHELD = ['CONFIGURATION', 'CONTENT', 'KEPT', 'PATCH_TEXTS', 'PROGRAM', 'SOURCE_TEXT'];
+const ASSIGNMENT = /([A-Z_]+)=((?:'[^']*'|"'+"|[^\n'"]+(?![^\n'"]))*)\n/gy;
+
+/** A script as the audit record keeps it. */
+export function forTheRecord(text: string): string {
+  const withheld = (line: string, name: string, value: string): string =>
+    WITHHELD.includes(name) && value.length > 2
+      ? `${name}='[withheld, SHA-256 ${createHash('sha256').update(value).digest('hex')}]'\n`
+      : line;
+  return scrub(text.replace(ASSIGNMENT, withheld));
 }
 
 /** What a script printed with `emit`: a key and a base64 value a line, so that no value can pass for a key. */

@@ -1,19 +1,16 @@
-import { get as getPlain, type IncomingMessage } from 'node:http';
-import { get as getSecure } from 'node:https';
+import { type IncomingMessage, request as plain } from 'node:http';
+import { type RequestOptions, request as secure } from 'node:https';
 
 const TIMEOUT_MS = 10_000;
 const MOST_BYTES = 8 * 2 ** 20;
 
-/** One GET from the worker. It follows no redirect, so that a token goes only where it was meant to. */
+/** One GET from the worker. */
 export async function webGet(
   url: URL,
   { token, ca }: { token?: string; ca?: Buffer },
 ): Promise<{ status: number; body: string }> {
   const headers = token === undefined ? {} : { Authorization: `Bearer ${token.trim()}` };
-  const options = { headers, ca, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    (url.protocol === 'https:' ? getSecure : getPlain)(url, options, resolve).on('error', reject);
-  });
+  const response = await send(url, { headers, ca });
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
@@ -22,4 +19,20 @@ export async function webGet(
     if (bytes > MOST_BYTES) break;
   }
   return { status: response.statusCode ?? 0, body: Buffer.concat(chunks).toString() };
+}
+
+/** Returns the status. */
+export async function webPost(url: URL, document: object): Promise<number> {
+  const options = { method: 'POST', headers: { 'Content-Type': 'application/json' } };
+  const response = await send(url, options, JSON.stringify(document));
+  response.destroy();
+  return response.statusCode ?? 0;
+}
+
+/** It follows no redirect, so that a token goes only where it was meant to. */
+function send(url: URL, options: RequestOptions, body?: string): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    const all = { ...options, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    (url.protocol === 'https:' ? secure : plain)(url, all, resolve).on('error', reject).end(body);
+  });
 }

@@ -29,7 +29,7 @@ export class SealingCodec implements PayloadCodec {
         cipher.final(),
       ];
       return {
-        metadata: { encoding: Buffer.from(ENCODING) },
+        metadata: { encoding: Buffer.from(ENCODING), audience: audience(context) },
         data: Buffer.concat([nonce, cipher.getAuthTag(), ...body]),
       };
     });
@@ -38,18 +38,28 @@ export class SealingCodec implements PayloadCodec {
   async decode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
     return payloads.map((payload) => {
       try {
-        return this.open(Buffer.from(payload.data ?? []), context);
+        return this.open(payload, audience(context));
       } catch {
         return NOTHING;
       }
     });
   }
 
-  private open(sealed: Buffer, context: SerializationContext | undefined): Payload {
+  /** For a person who reads a history, where nothing acts on a copy. What does not open is returned as it is. */
+  reveal(payload: Payload): Payload {
+    try {
+      return this.open(payload, Buffer.from(payload.metadata?.audience ?? []));
+    } catch {
+      return payload;
+    }
+  }
+
+  private open({ data }: Payload, sealedFor: Buffer): Payload {
+    const sealed = Buffer.from(data ?? []);
     const decipher = createDecipheriv('aes-256-gcm', this.key, sealed.subarray(0, NONCE_BYTES), {
       authTagLength: TAG_BYTES,
     });
-    decipher.setAAD(audience(context)).setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+    decipher.setAAD(sealedFor).setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     const plain = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
     const end = plain.indexOf('\n');
     const fields = JSON.parse(plain.subarray(0, end).toString()) as [string, string][];

@@ -1,11 +1,12 @@
 import { Identities } from '../remote/ssh/identities.js';
 import type { Endpoint } from './endpoint.js';
 import { serveHealth } from './health.js';
+import type { ListenAddress } from './listen.js';
 import { runWorker } from './worker.js';
 
 export interface ForegroundOptions {
   taskQueues?: string[];
-  health?: { host: string; port: number };
+  health?: ListenAddress;
   onReady(): void;
 }
 

@@ -1,26 +1,42 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { Fault, messageOf } from '../model/fault.js';
+import { collectDefaultMetrics, Gauge } from 'prom-client';
+import { registry } from '../activities/telemetry.js';
+import { type ListenAddress, listen } from './listen.js';
 import type { WorkerState } from './worker.js';
 
-/** /healthz: the process answers. /readyz: it takes tasks, and reaches Temporal. */
-export async function serveHealth({ host, port }: { host: string; port: number }, state: WorkerState): Promise<void> {
-  const answer = async (path: string | undefined): Promise<[number, string]> => {
-    if (path === '/healthz') return [200, 'ok'];
-    if (path !== '/readyz') return [404, 'Try /healthz or /readyz.'];
-    if (!state.isServing()) return [503, 'The worker is starting or stopping.'];
-    return (await state.reachesTemporal()) ? [200, 'ok'] : [503, 'Temporal does not answer.'];
+type Answer = [status: number, text: string, type?: string];
+
+/** /healthz: the process answers. /readyz: it takes tasks, and reaches Temporal. /metrics: for Prometheus. */
+export async function serveHealth(address: ListenAddress, state: WorkerState): Promise<void> {
+  measure(state);
+  const answer = async (path: string | undefined): Promise<Answer> => {
+    if (path === '/healthz') return [200, 'ok\n'];
+    if (path === '/metrics') return [200, await registry.metrics(), registry.contentType];
+    if (path !== '/readyz') return [404, 'Try /healthz, /readyz or /metrics.\n'];
+    if (!state.isServing()) return [503, 'The worker is starting or stopping.\n'];
+    return (await state.reachesTemporal()) ? [200, 'ok\n'] : [503, 'Temporal does not answer.\n'];
   };
-  const server = createServer((request, response) => {
-    void answer(request.url?.split('?')[0]).then(([status, text]) =>
-      response.writeHead(status, { 'Content-Type': 'text/plain' }).end(`${text}\n`),
+  const server = await listen(address, 'the health endpoints', (request, response) => {
+    answer(request.url?.split('?')[0]).then(
+      ([status, text, type = 'text/plain']) => response.writeHead(status, { 'Content-Type': type }).end(text),
+      () => response.writeHead(500).end(),
     );
   });
-  await once(server.listen(port, host).unref(), 'listening').catch((error: unknown) => {
-    throw new Fault(
-      'usage',
-      `Cannot serve the health endpoints: ${messageOf(error)}`,
-      'Give --health another address.',
-    );
+  server.unref();
+}
+
+function measure({ countRuns }: WorkerState): void {
+  collectDefaultMetrics({ register: registry });
+  const runs: Gauge = new Gauge({
+    name: 'kubeferry_runs',
+    help: 'Active runs, as Temporal counts them. Every worker reports the same.',
+    labelNames: ['state'],
+    registers: [registry],
+    async collect() {
+      const states = ['running', 'waiting', 'paused'] as const;
+      const counts = await Promise.all(states.map(countRuns));
+      // What is unknown is absent, and not zero.
+      runs.reset();
+      for (const [index, count] of counts.entries()) if (count !== undefined) runs.set({ state: states[index] }, count);
+    },
   });
 }

@@ -1,9 +1,12 @@
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { pino } from 'pino';
-import { createActivities, RECORD_ACTIVITIES, type Steps } from '../activities/run-step.js';
+import { RECORD_ACTIVITIES } from '../activities/run-activities.js';
+import { createActivities, type Steps } from '../activities/run-step.js';
 import { STEPS } from '../activities/steps.js';
+import { logger as log } from '../activities/telemetry.js';
 import { Fault, messageOf } from '../model/fault.js';
+import { SEARCH_ATTRIBUTES } from '../model/labels.js';
+import type { State } from '../model/run.js';
 import type { Identities } from '../remote/ssh/identities.js';
 import { SshPool } from '../remote/ssh/pool.js';
 import { DEFAULT_QUEUE, stepQueue } from '../workflows/messages.js';
@@ -58,6 +61,8 @@ export interface WorkerPlan {
 export interface WorkerState {
   isServing(): boolean;
   reachesTemporal(): Promise<boolean>;
+  /** How many of the team's runs are in this state. Undefined if Temporal cannot say. */
+  countRuns(state: State): Promise<number | undefined>;
 }
 
 /** Serves until SIGINT or SIGTERM, and logs JSON lines to stderr. */
@@ -66,7 +71,7 @@ export async function runWorker(
   identities: Identities,
   { taskQueues, beforeWork }: WorkerPlan,
 ): Promise<void> {
-  const log = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  log.level = 'info';
   Runtime.install({
     logger: new DefaultLogger('INFO', ({ level, message, meta }) => {
       const { error, taskToken: _taskToken, ...fields } = meta ?? {};
@@ -98,6 +103,15 @@ export async function runWorker(
         () => true,
         () => false,
       ),
+    countRuns(state) {
+      const query = `TaskQueue = "${workflowQueue(endpoint)}" AND ExecutionStatus = "Running" AND ${SEARCH_ATTRIBUTES.state} = "${state}"`;
+      return connection
+        .withDeadline(Date.now() + 5000, () => connection.workflowService.countWorkflowExecutions({ namespace, query }))
+        .then(
+          ({ count }) => Number(count),
+          () => undefined,
+        );
+    },
   });
   await Promise.all(workers.map((worker) => worker.run())).finally(() => pool.close());
   await connection.close();

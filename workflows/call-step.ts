@@ -28,7 +28,7 @@ export async function callStep<Name extends StepName>(
 }
 
 async function schedule<Name extends StepName>(call: Call<Name>, retries: number): Promise<Observed<StepResult<Name>>> {
-  const node = (call as Partial<StepCall>).input?.node?.name;
+  const { node, subject, hop } = (call as Partial<StepCall>).input ?? {};
   const { parent, root, taskQueue } = workflowInfo();
   const ancestors = [root, parent].flatMap((each) =>
     each ? [{ workflowId: each.workflowId, runId: each.runId }] : [],
@@ -38,7 +38,7 @@ async function schedule<Name extends StepName>(call: Call<Name>, retries: number
       call.step,
       [{ ...call, ancestors, scheduledAt: new Date().toISOString() }],
       {
-        summary: node,
+        summary: [subject, node?.name, hop].filter(Boolean).join(' ') || undefined,
         taskQueue: stepQueue(taskQueue, call.ref.taskQueue),
         // Each wait inside a step has its own deadline. A dead worker is noticed by the heartbeat.
         startToCloseTimeout: '365 days',

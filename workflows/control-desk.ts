@@ -5,11 +5,8 @@ import {
   defineSignal,
   defineUpdate,
   getExternalWorkflowHandle,
-  log,
-  proxyActivities,
   setHandler,
 } from '@temporalio/workflow';
-import type { RecordActivities } from '../activities/types.js';
 import { failuresFor, isApproved, refusalOf, type Whereabouts } from '../model/controls.js';
 import {
   type ClusterSummary,
@@ -21,6 +18,7 @@ import {
   type RunSummary,
 } from '../model/run.js';
 import type { Wave } from '../model/waves.js';
+import { Chronicle } from './chronicle.js';
 import {
   CONTROL_UPDATE,
   DIRECTIVE_SIGNAL,
@@ -30,11 +28,6 @@ import {
   type StopReason,
   SUMMARY_QUERY,
 } from './messages.js';
-
-const { recordRun } = proxyActivities<RecordActivities>({
-  startToCloseTimeout: '20 seconds',
-  retry: { maximumAttempts: 3 },
-});
 
 /** The one place where operators' controls arrive, are judged and recorded, and are sent down to whoever waits. */
 export class ControlDesk {
@@ -49,7 +42,9 @@ export class ControlDesk {
   private readonly held = new Set<string>();
   private directives = 0;
   private outbox = Promise.resolve();
-  private recording = Promise.resolve();
+  private readonly chronicle: Chronicle;
+  /** What a query sees while the end is being recorded, so that whoever sees the end finds its event. */
+  private lastShown?: RunSummary;
 
   constructor(request: RunRequest) {
     const clusters = request.clusters.map(newClusterSummary);
@@ -65,12 +60,18 @@ export class ControlDesk {
       waits: [],
       controls: [],
     };
-    setHandler(defineQuery(SUMMARY_QUERY), () => this.run);
+    this.chronicle = new Chronicle(this.run);
+    setHandler(defineQuery(SUMMARY_QUERY), () => this.lastShown ?? this.run);
     setHandler(defineSignal<[Report | undefined]>(REPORT_SIGNAL), (report) => this.hear(report));
     setHandler(defineUpdate<RunSummary, [Control]>(CONTROL_UPDATE), (control) => this.obey(control), {
       validator: (control) => this.judge(control),
     });
-    this.record();
+  }
+
+  /** The run's start is its first event. */
+  open(): Promise<void> {
+    this.chronicle.record();
+    return this.chronicle.recorded();
   }
 
   /** Waits out a pause, and any failure. Returns whether the run may start on another cluster. */
@@ -94,7 +95,7 @@ export class ControlDesk {
       until: null,
     });
     this.refresh();
-    this.record();
+    this.chronicle.record();
     await condition(settled);
     run.waits = [];
     this.refresh();
@@ -118,21 +119,25 @@ export class ControlDesk {
   }
 
   ended(cluster: ClusterSummary, outcome: Partial<ClusterSummary>): void {
-    Object.assign(cluster, outcome);
+    Object.assign(cluster, outcome, { endedAt: new Date().toISOString() });
     this.underWay.delete(cluster.name);
     this.forget(cluster);
     // The others stop between nodes, and an operator decides whether they finish.
     if (cluster.state === 'failed' && this.run.clusters.some(({ state }) => state !== 'pending' && isActive(state)))
       this.run.requested ??= 'pause';
     this.refresh();
-    this.record();
+    this.chronicle.record();
   }
 
   async close({ cutShort }: { cutShort: boolean }): Promise<RunSummary> {
     const state = finalState(this.run.clusters, cutShort);
+    this.lastShown = { ...this.run };
     Object.assign(this.run, { state, requested: null, endedAt: new Date().toISOString() });
-    this.record();
-    await this.recording;
+    this.chronicle.record();
+    await this.chronicle.recorded();
+    this.chronicle.announce();
+    await this.chronicle.recorded();
+    this.lastShown = undefined;
     return this.run;
   }
 
@@ -186,7 +191,7 @@ export class ControlDesk {
         }
     }
     this.refresh();
-    this.record();
+    this.chronicle.record();
     return run;
   }
 
@@ -224,6 +229,7 @@ export class ControlDesk {
 
   private hear(report: Report | undefined): void {
     if (report?.report === undefined || this.seen.has(report.id) || this.stops.has(report.cluster)) return;
+    if (!isActive(this.run.state)) return;
     const { run } = this;
     this.seen.add(report.id);
     if (report.report === 'failure') run.failures.push(report.failure);
@@ -231,7 +237,7 @@ export class ControlDesk {
     else if (report.report === 'wait-over') run.waits = run.waits.filter(({ id }) => id !== report.wait);
     else if (this.holding) this.held.add(report.cluster);
     this.refresh();
-    if (report.report === 'failure') this.record();
+    if (report.report === 'failure') this.chronicle.record();
   }
 
   /** Works the states out again, and holds or releases the clusters: a failure stops new work everywhere. */
@@ -250,6 +256,7 @@ export class ControlDesk {
     else if (active.some(({ state }) => state === 'running')) run.state = 'running';
     else if (run.requested === 'pause') run.state = 'paused';
     else run.state = run.waits.length > 0 && run.requested === null ? 'waiting' : 'running';
+    this.chronicle.announce();
   }
 
   private broadcast(instruction: Instruction, only?: string): void {
@@ -262,12 +269,5 @@ export class ControlDesk {
     const message = { ...instruction, id: String(++this.directives) };
     const signal = (): Promise<void> => getExternalWorkflowHandle(workflowId).signal(DIRECTIVE_SIGNAL, message);
     this.outbox = this.outbox.then(signal).catch(() => {});
-  }
-
-  /** The history is the record that counts, so a store that is full does not keep an operator from aborting. */
-  private record(): void {
-    this.recording = this.recording
-      .then(() => recordRun(this.run))
-      .catch(() => log.warn('Cannot record the run in the store'));
   }
 }

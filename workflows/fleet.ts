@@ -5,7 +5,8 @@ import {
   ParentClosePolicy,
   startChild,
 } from '@temporalio/workflow';
-import type { ClusterSummary, RunKind, RunSummary } from '../model/run.js';
+import { searchAttributes } from '../model/labels.js';
+import type { ClusterSummary, RunKind, RunRequest, RunSummary } from '../model/run.js';
 import type { Wave } from '../model/waves.js';
 import { backUpCluster } from './backup.js';
 import { trusted } from './call-step.js';
@@ -25,14 +26,12 @@ const CLUSTER_WORKFLOWS = {
   join: joinCluster,
 } satisfies Record<RunKind, unknown>;
 
-// The child takes this as a request to stop between nodes.
-const parentClosePolicy = ParentClosePolicy.REQUEST_CANCEL;
-
 /** A run: its waves in order, until a cluster fails or the run is aborted. Temporal's own cancellation is ignored. */
 export function runFleet(untrusted: FleetInput | undefined): Promise<RunSummary> {
   const input = trusted(untrusted, 'request');
   return CancellationScope.nonCancellable(async () => {
     const desk = new ControlDesk(input.request);
+    await desk.open();
     for (const wave of input.request.waves) {
       const clusters = wave.clusters.flatMap((name) => desk.run.clusters.filter((cluster) => cluster.name === name));
       await desk.approvalOf(wave, clusters);
@@ -54,9 +53,9 @@ async function runWave(
     while (queue.length > 0 && (await desk.mayGoOn())) {
       const cluster = queue.shift();
       if (cluster?.state !== 'pending') continue;
-      const workflowId = `${request.run}/${cluster.name}`;
+      const options = childOptions(request, cluster, '', `The ${request.kind} of ${cluster.name}`);
       const input = { ref: refIn(request, cluster.name), ...particulars };
-      const start = () => startChild(CLUSTER_WORKFLOWS[request.kind], { workflowId, args: [input], parentClosePolicy });
+      const start = () => startChild(CLUSTER_WORKFLOWS[request.kind], { ...options, args: [input] });
       desk.ended(cluster, await outcomeOf(desk, cluster, start));
     }
   };
@@ -76,10 +75,10 @@ async function soakWave(
     .filter(({ state }) => state !== 'skipped')
     .map(async (cluster) => {
       const { state: earned } = cluster;
-      const workflowId = `${request.run}/${cluster.name}/soak`;
+      const options = childOptions(request, cluster, '/soak', `${cluster.name} soaks for ${duration}`);
       const input = { ref: refIn(request, cluster.name), wave: name ?? '', duration };
       const { state, notes = [] } = await outcomeOf(desk, cluster, () =>
-        startChild(soakCluster, { workflowId, args: [input], parentClosePolicy }),
+        startChild(soakCluster, { ...options, args: [input] }),
       );
       // The cluster was upgraded, however its soak ended.
       desk.ended(cluster, {
@@ -106,4 +105,14 @@ async function outcomeOf(
     const note = `Its workflow was ended from outside (${error.cause?.message}). The cluster may be locked, and a node cordoned.`;
     return { state: 'failed', disrupted: true, notes: [note] };
   }
+}
+
+function childOptions(request: RunRequest, { name: cluster }: ClusterSummary, suffix: string, staticSummary: string) {
+  return {
+    workflowId: `${request.run}/${cluster}${suffix}`,
+    staticSummary,
+    typedSearchAttributes: searchAttributes(request, { cluster }),
+    // The child takes this as a request to stop between nodes.
+    parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
+  };
 }

@@ -4,5 +4,6 @@ export { runErrand } from './errand.js';
 export { runFleet } from './fleet.js';
 export { joinCluster } from './join.js';
 export { upgradeNode } from './node.js';
+export { sendNotice } from './notices.js';
 export { rollBackCluster } from './rollback.js';
 export { soakCluster } from './soak.js';

@@ -46,7 +46,7 @@ export function stepQueue(workflowQueue: string, name = DEFAULT_QUEUE): string {
 }
 
 export function refIn(
-  { clusters: _clusters, waves: _waves, taskQueues, ...request }: RunRequest,
+  { clusters: _clusters, waves: _waves, notify: _notify, taskQueues, ...request }: RunRequest,
   cluster: string,
 ): ClusterRef {
   const taskQueue = Object.hasOwn(taskQueues, cluster) ? taskQueues[cluster] : undefined;

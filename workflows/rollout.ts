@@ -1,6 +1,7 @@
 import { condition, ParentClosePolicy, startChild, workflowInfo } from '@temporalio/workflow';
 import type { StepResult } from '../activities/types.js';
 import type { NodeRef } from '../model/facts.js';
+import { searchAttributes } from '../model/labels.js';
 import { PENDING_TAINT, type Stretch } from '../model/rollout.js';
 import type { ClusterRun } from './cluster-run.js';
 import { passGates, soak } from './gates.js';
@@ -109,6 +110,8 @@ async function inChild(run: ClusterRun, place: Place, node: NodeRef): Promise<vo
   run.turns.set(id, turn);
   const child = await startChild(upgradeNode, {
     workflowId: turn === 1 ? id : `${id}/${turn}`,
+    staticSummary: `${node.name} to ${place.hop}`,
+    typedSearchAttributes: searchAttributes(run.ref.request, { cluster: run.ref.cluster, node: node.name }),
     args: [{ ...place, node, ref: run.ref, policy: await run.currentPolicy() }],
     parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
   });

@@ -68,5 +68,5 @@ function sendSnapshot(
   step.log.waitingFor(`the snapshot to reach ${host.name}`);
   return step.cluster
     .host(host)
-    .upload(script('receive-snapshot', { ...place, SHA256: file.sha256 }), backup.read(file));
+    .upload(script('receive-snapshot', { ...place, SHA256: file.sha256 }), backup.read(file), 'Receiving the snapshot');
 }

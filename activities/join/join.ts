@@ -74,6 +74,9 @@ async function prepare(
     nodeRegistration: { name: node.name, ignorePreflightErrors },
     patches: patches !== undefined && (await isFolder(host, patches)) ? { directory: patches } : undefined,
   };
-  await host.run(script('join-configuration', { FILE, CONTENT: JSON.stringify(configuration) }));
+  await host.change(
+    'Writing the JoinConfiguration',
+    script('join-configuration', { FILE, CONTENT: JSON.stringify(configuration) }),
+  );
   return script('kubeadm-join', { FILE, RELEASE: versions.kubeadm, AGAIN: begun });
 }

@@ -40,7 +40,10 @@ export async function safetySnapshot(
       const stream = (await step.cluster.etcd(node)).snapshot();
       return backup.write('etcd.db', checkedSnapshot(stream, `The snapshot from ${node.name}`));
     });
-    if (result.ok) return `${backup.location}/${result.value.name}`;
+    if (result.ok) {
+      await backup.saveLoneSnapshot(result.value);
+      return `${backup.location}/${result.value.name}`;
+    }
     if (result.fault.code === 'store') throw Fault.from(result.fault);
     step.log.line(result.fault.message);
   }

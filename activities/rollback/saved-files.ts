@@ -29,7 +29,7 @@ export async function sendSavedFiles(step: Step, input: NodeGoingBack): Promise<
   const place = { WORK: workName(step, input.backup) };
   await step.cluster
     .host(input.node)
-    .upload(script('receive-files', place), step.backup(input.backup).read(saved.files));
+    .upload(script('receive-files', place), step.backup(input.backup).read(saved.files), 'Receiving the saved files');
   return place;
 }
 

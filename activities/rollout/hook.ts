@@ -37,7 +37,12 @@ async function perform(step: Step, input: HookInput): Promise<void> {
 async function onNode(step: Step, input: HookInput, hook: HookSpec, what: string, node: NodeRef): Promise<void> {
   const prepare = async (): Promise<string> => {
     const { text } = await step.cluster.api.configuration();
-    await step.cluster.host(node).run(script('write-configuration', { CONFIGURATION_PATH, CONFIGURATION: text }));
+    await step.cluster
+      .host(node)
+      .change(
+        'Writing the ClusterConfiguration for a hook',
+        script('write-configuration', { CONFIGURATION_PATH, CONFIGURATION: text }),
+      );
     const variables = {
       ...occasionVariables(step, { ...input, node }),
       KUBEFERRY_CLUSTER_CONFIGURATION: CONFIGURATION_PATH,

@@ -3,8 +3,9 @@ import { parseDuration } from '../../model/duration.js';
 import { Fault } from '../../model/fault.js';
 import type { HookSpec } from '../../model/fleet/spec.js';
 import { scrub, tail } from '../../model/text.js';
-import { runLocally } from '../../remote/local-program.js';
+import { exitStatusIn, runLocally } from '../../remote/local-program.js';
 import { readAttachment } from '../../remote/store/attachments.js';
+import { withOutput } from '../../remote/witness.js';
 import type { Step } from '../step.js';
 import type { HookInput } from './hook.js';
 import { HOOK_REMEDY, occasionVariables, secretsIn, withoutSecrets } from './user-script.js';
@@ -36,6 +37,8 @@ async function start(step: Step, input: HookInput, hook: HookSpec, what: string,
   if (!(await records.claimHook(name))) return undefined;
 
   log.line(`Running ${hook.run.path} (SHA-256 ${hook.run.sha256}).`);
+  const command = { id: name, what: `${what}, on the worker` };
+  await step.audit.commandStarted(command, `# ${hook.run.path}, with the SHA-256 ${hook.run.sha256}\n`);
   let output = '';
   const running = runLocally({
     content,
@@ -46,7 +49,7 @@ async function start(step: Step, input: HookInput, hook: HookSpec, what: string,
       const line = scrub(withoutSecrets(raw, secrets));
       log.line(line);
       log.waitingFor(`${what}: ${line.slice(0, 200)}`);
-      output = tail(`${output}\n${line}`, 20);
+      output = withOutput(output, line);
     },
   });
   const ended = running.then(
@@ -56,8 +59,9 @@ async function start(step: Step, input: HookInput, hook: HookSpec, what: string,
   for (let pulse = 1; !(await Promise.race([ended, sleep(PULSE_MS, false, { ref: false })])); pulse++)
     await records.saveHookState(name, { pulse }).catch(() => {});
   const trouble = (await running) ?? null;
+  await step.audit.commandEnded(command, exitStatusIn(trouble), output);
   await records.saveHookState(name, { trouble });
-  return { trouble, output: output.trim() };
+  return { trouble, output: tail(output, 20).trim() };
 }
 
 async function awaitOther({ records, log, signal }: Step, name: string, what: string): Promise<string | null> {

@@ -19,9 +19,10 @@ export async function stop(options: OutputOptions): Promise<ExitCode> {
   return EXIT.done;
 }
 
-function render({ running, serverPid, workerPid, address, stateFolder, logs }: EngineStatus): string {
+function render({ running, serverPid, workerPid, address, ui, stateFolder, logs }: EngineStatus): string {
   const rows = [
     ['Temporal', serverPid === null ? 'down' : `process ${serverPid}, at ${address}`],
+    ...(ui === null ? [] : [['its UI', ui]]),
     ['worker', workerPid === null ? 'down' : `process ${workerPid}`],
     ['state', stateFolder],
     ['logs', logs.join(', ')],

@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
-import { computePlan } from '../../client/plans.js';
+import { computePlan, planFile } from '../../client/plans.js';
 import { sign } from '../../client/signature.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
 import { Fault, messageOf } from '../../model/fault.js';
 import { blockersOf } from '../../model/plan.js';
 import { withRuns } from '../connect.js';
 import { clustersToUpgrade, type PlanOptions, readFleet } from '../fleet.js';
-import { type OutputOptions, printResult, toJson } from '../output.js';
+import { type OutputOptions, printResult } from '../output.js';
 import { renderArtifacts } from '../render/artifacts.js';
 import { paletteFor } from '../render/palette.js';
 import { renderPlan } from '../render/plan.js';
@@ -28,7 +28,7 @@ export async function plan(
     clusters: clustersToUpgrade(fleet, options),
   } as const;
   const result = await withRuns(options, (runs) => computePlan(runs, order));
-  if (options.out !== undefined) save(options.out, `${toJson(result)}\n`);
+  if (options.out !== undefined) save(options.out, planFile(result));
   printResult(options, result, () =>
     options.artifacts ? renderArtifacts(result) : renderPlan(result, paletteFor(process.stdout)),
   );

@@ -35,6 +35,7 @@ function planAndRun(kind: 'upgrade' | 'prepare', options: UpgradeOptions): Promi
     run: runIdOption(options.runId),
     ticket: options.ticket,
     ignoreWindow: options.ignoreWindow,
+    planDigest: saved?.digest,
     store: fleet.store,
     clusters,
   };

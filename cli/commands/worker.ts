@@ -1,9 +1,9 @@
 import { EXIT } from '../../model/exit-codes.js';
 import { Fault } from '../../model/fault.js';
-import { parseAddress } from '../../model/fleet/address.js';
 import { NAME, NAME_RULE } from '../../model/fleet/fields.js';
 import { workflowQueue } from '../../worker/endpoint.js';
 import { runForegroundWorker } from '../../worker/foreground.js';
+import { listenAddress } from '../../worker/listen.js';
 import { findEndpoint } from '../connect.js';
 import { tell } from '../output.js';
 
@@ -18,7 +18,7 @@ export async function worker(options: WorkerOptions): Promise<never> {
   const malformed = taskQueues?.find((name) => !NAME.test(name));
   if (malformed !== undefined)
     throw new Fault('usage', `"${malformed}" cannot name a task queue.`, `Use ${NAME_RULE}.`);
-  const health = options.health === undefined ? undefined : healthAddress(options.health);
+  const health = options.health === undefined ? undefined : listenAddress('--health', options.health);
   const endpoint = await findEndpoint(options);
   const onReady = (): void => {
     tell(
@@ -32,12 +32,6 @@ export async function worker(options: WorkerOptions): Promise<never> {
     throw error;
   });
   process.exit(EXIT.done);
-}
-
-function healthAddress(text: string): { host: string; port: number } {
-  const { host, port } = parseAddress(/^\d+$/.test(text) ? `127.0.0.1:${text}` : text) ?? {};
-  if (host !== undefined && port !== undefined) return { host, port };
-  throw new Fault('usage', `--health ${text} is not an address.`, 'Give PORT, or HOST:PORT.');
 }
 
 /** The first signal is Temporal's, which stops taking tasks and lets go of the steps under way. */

@@ -42,6 +42,7 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
   return {
     name: cluster.name,
     origin: around.origin,
+    notify: (file.notify ?? []).map(({ webhookEnv, format = 'json' }) => ({ webhookEnv, format })),
     labels: cluster.labels ?? {},
     wave: resolveWave(file.waves ?? [], cluster.labels ?? {}),
     taskQueue: cluster.taskQueue,

@@ -16,6 +16,7 @@ import {
   oneOf,
   path,
   text,
+  variable,
   webAddress,
   whole,
 } from './fields.js';
@@ -112,6 +113,9 @@ export const fleetSchema = map({
   engine: oneOf('auto', 'embedded', 'shared').optional(),
   defaults: settings.optional(),
   store: store.optional(),
+  notify: list(map({ webhookEnv: variable, format: oneOf('json', 'slack').optional() }))
+    .max(20, 'must list at most 20 webhooks')
+    .optional(),
   clusters: namedList(cluster)
     .min(1, 'must list at least one cluster')
     .max(10_000, 'must list at most 10,000 clusters'),

@@ -1,3 +1,4 @@
+import type { NotifySpec } from '../notices.js';
 import type { Version } from '../version.js';
 import type { Labels } from '../workloads.js';
 import type { PackagesSpec } from './package-settings.js';
@@ -29,6 +30,8 @@ export interface ClusterSpec {
   name: string;
   /** The path of the fleet file. */
   origin: string;
+  /** The same in every cluster of a file. */
+  notify: NotifySpec[];
   labels: Labels;
   /** Absent where the file has no waves. */
   wave?: WaveSpec;

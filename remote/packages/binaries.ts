@@ -78,7 +78,7 @@ export class LocalBinaries implements Origin {
     for (const { name, release } of programs) {
       for (const file of filesOf(name)) {
         const text = script('receive-program', { FILE: `${folder}/${release}/${file}` });
-        await this.host.upload(text, read(this.pathOf(release, file)));
+        await this.host.upload(text, read(this.pathOf(release, file)), `Receiving ${file} ${release}`);
       }
     }
   }

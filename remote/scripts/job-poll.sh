@@ -7,4 +7,5 @@ if [[ -n $WAIT ]]; then
   done
 fi
 emit state "$(job_state)"
+if [[ -f $folder/starts ]]; then emit starts "$(wc -l <"$folder/starts")"; fi
 if [[ -f $folder/log ]]; then tail -n "+$((SKIP + 1))" "$folder/log" | emit log; fi

@@ -11,6 +11,7 @@ case $(job_state) in new | interrupted | 75) ;; *) exit 0 ;; esac
 # A unit that has written its status may take a moment to go.
 systemctl stop "$UNIT" 2>/dev/null || true
 rm -f "$folder/status"
+echo >>"$folder/starts"
 printf %s "$SCRIPT" >"$folder/script"
 cat >"$folder/run" <<'RUN'
 flock --close /run/kubeferry-job.lock bash script >>log 2>&1 </dev/null

@@ -19,8 +19,8 @@ fi
 emit_file owner "$lock"
 
 case $ACTION in
-  take) if [[ ! -e $lock ]] || is_mine; then replace_file "$lock" <<<"$CONTENT"; fi ;;
+  take) if [[ ! -e $lock ]] || is_mine; then replace_file "$lock" <<<"$OWNER"; fi ;;
   release) if is_mine; then rm "$lock"; fi ;;
   break) rm -f "$lock" ;;
-  mark) replace_file "$STATE/last-run" <<<"$CONTENT" ;;
+  mark) replace_file "$STATE/last-run" <<<"$OWNER" ;;
 esac

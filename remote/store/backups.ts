@@ -75,6 +75,11 @@ export class Backup {
     await this.store.put([...this.root, ...folder, `${node.name}.json`], toJson(node));
   }
 
+  async savedNode(name: string): Promise<SavedNode | undefined> {
+    const inFolder = (...folder: string[]) => getJson<SavedNode>(this.store, [...this.root, ...folder, `${name}.json`]);
+    return (await inFolder('parts', 'nodes')) ?? inFolder('late');
+  }
+
   savedNodes(): Promise<SavedNode[]> {
     return getAllJson(this.store, [...this.root, 'parts', 'nodes']);
   }
@@ -85,6 +90,17 @@ export class Backup {
 
   savedSnapshot(): Promise<Snapshot | undefined> {
     return getJson(this.store, [...this.root, 'parts', 'snapshot.json']);
+  }
+
+  /** The snapshot that is taken before a restore stands alone, and never becomes a whole backup. */
+  async saveLoneSnapshot(file: BackupFile): Promise<void> {
+    await this.store.put([...this.root, 'snapshot.json'], toJson({ file }));
+  }
+
+  async snapshotFiles(): Promise<BackupFile[]> {
+    const saved: Partial<Snapshot> | undefined =
+      (await this.savedSnapshot()) ?? (await getJson<Partial<Snapshot>>(this.store, [...this.root, 'snapshot.json']));
+    return [saved?.file ?? [], saved?.objects ?? []].flat();
   }
 
   async complete(manifest: BackupManifest): Promise<void> {

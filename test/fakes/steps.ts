@@ -33,7 +33,7 @@ export function fakeSteps(worlds) {
     name,
     (real, input) => {
       const world = worlds.get(real.call.ref.cluster);
-      const step = new Step(real.call, world.cluster(real.cluster), real.store, real.log, real.signal);
+      const step = new Step(real.call, world.cluster(real.cluster), real.store, real.log, real.audit, real.signal);
       const label = [name, input.subject, input.node?.name].filter(Boolean).join(' ');
       world.trace.push(label);
       return world.around(label, () => performer(name, world)(step, input), step);

@@ -24,9 +24,9 @@ export function checkOthersInService(world, name) {
 export const UPGRADE_STEPS = {
   discover: (world, { cluster }) => ({ controlPlanes: world.controlPlanes.map(refOf), policy: policyOf(cluster.spec) }),
   async preflight(world, { cluster: { spec }, records }) {
-    const { hops, target } = planRoute(world.facts(spec), spec.target);
+    const { hops, current, target } = planRoute(world.facts(spec), spec.target);
     const nodes = world.nodes.map((node) => ({ ...refOf(node), version: node.kubelet }));
-    await records.save('plan', { name: world.name, target, hops, nodes });
+    await records.save('plan', { name: world.name, current, target, hops, nodes, findings: world.findings ?? [] });
     return { hops, nodes: nodes.map(refOf), excluded: [], blockers: world.blockers };
   },
   'stage-packages'(world, _step, { node, versions }) {

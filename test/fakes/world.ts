@@ -83,7 +83,11 @@ export class World {
     return {
       spec,
       controlPlanes,
-      host: ({ name }) => ({ name, run: async (script) => runLockScript(this.node(name), script) }),
+      host: ({ name }) => ({
+        name,
+        run: async (script) => runLockScript(this.node(name), script),
+        change: async (_what, script) => runLockScript(this.node(name), script),
+      }),
       api: {
         setCordoned: async (name, cordoned) => Object.assign(this.node(name), { cordoned }),
         setTaint: async (name, _taint, tainted) => Object.assign(this.node(name), { tainted }),
@@ -102,7 +106,7 @@ export class World {
 
 function runLockScript(node, script) {
   const words = (name) => split(script.match(new RegExp(`^${name}=\\(?(.*?)\\)?$`, 'm'))[1]);
-  const [[action], [content]] = [words('ACTION'), words('CONTENT')];
+  const [[action], [content]] = [words('ACTION'), words('OWNER')];
   const before = node.lock;
   const mine = before === undefined || words('MINE').some((token) => before.includes(token));
   if (action === 'take' && mine) node.lock = content;

@@ -68,10 +68,11 @@ export class Rig {
   }
 
   /** `settings` are a cluster's keys in a fleet file. A wave selects by a world's `labels`. */
-  order(kind, worlds, { run = `run${++this.count}`, waves, ...settings } = {}) {
+  order(kind, worlds, { run = `run${++this.count}`, waves, notify, ...settings } = {}) {
     const clusters = [worlds].flat().map(({ name, labels }) => ({ name, labels, hosts: ['127.0.0.1'], ...settings }));
-    const file = Buffer.from(JSON.stringify({ apiVersion: 'kubeferry/v1', target: '1.32.3', clusters, waves }));
+    const file = Buffer.from(JSON.stringify({ apiVersion: 'kubeferry/v1', target: '1.32.3', clusters, waves, notify }));
     const around = {
+      origin: 'fleet.yaml',
       user: 'ops',
       defaultStore: '',
       absolutePath: String,

@@ -8,9 +8,10 @@ import { tail } from '../../model/text.js';
 import { isOlder } from '../../model/version.js';
 import { type BuildInfo, buildInfo } from '../build-info.js';
 import { connectClient, type Endpoint } from '../endpoint.js';
+import { listenAddress } from '../listen.js';
 import { type FleetNeeds, type Handover, handOver, handoverFor } from './handover.js';
 import { isOurs, spawnDetached, stopProcess } from './processes.js';
-import { configureServer, freePort, NAMESPACE, serverArguments } from './server.js';
+import { configureServer, freePort, NAMESPACE, serverArguments, wantedUiPort } from './server.js';
 import { type EngineRecord, StateFolder } from './state-folder.js';
 import { findTemporal } from './temporal-binary.js';
 
@@ -24,6 +25,8 @@ export interface EngineStatus {
   serverPid: number | null;
   workerPid: number | null;
   address: string | null;
+  /** Temporal's own, if it was asked for. */
+  ui: string | null;
   stateFolder: string;
   logs: string[];
 }
@@ -44,6 +47,7 @@ export function engineStatus(folder = new StateFolder()): EngineStatus {
     serverPid,
     workerPid,
     address: serverPid === null ? null : `127.0.0.1:${record?.port}`,
+    ui: serverPid === null || record?.uiPort === undefined ? null : `http://127.0.0.1:${record.uiPort}`,
     stateFolder: folder.path,
     logs: [folder.file('worker.log'), folder.file('temporal.log')],
   };
@@ -105,6 +109,8 @@ async function exclusively<T>(folder: StateFolder, work: () => Promise<T>): Prom
 }
 
 async function start(folder: StateFolder, tell: (line: string) => void, handover: Handover): Promise<EngineRecord> {
+  const { KUBEFERRY_HEALTH } = process.env;
+  if (KUBEFERRY_HEALTH) listenAddress('KUBEFERRY_HEALTH', KUBEFERRY_HEALTH);
   const previous = folder.record();
   const serverLives = previous !== undefined && isOurs(previous.serverPid, folder.path);
   await stopProcess(previous?.workerPid, folder.path, 'SIGKILL');
@@ -115,13 +121,14 @@ async function start(folder: StateFolder, tell: (line: string) => void, handover
         format: 1,
         temporalBin: await findTemporal(previous?.temporalBin, tell),
         port: await freePort(previous?.port),
+        uiPort: await wantedUiPort(tell),
         socket: '',
       };
   record.socket = socketPath(folder);
 
   if (!serverLives) {
     tell('Starting the engine.');
-    const args = serverArguments(record.port, folder.file('temporal.db'));
+    const args = serverArguments(record.port, folder.file('temporal.db'), record.uiPort);
     record.serverPid = spawnDetached(record.temporalBin, args, folder.file('temporal.log'), {
       TEMPORAL_VERSION_CHECK_DISABLED: '1',
     });
@@ -130,7 +137,9 @@ async function start(folder: StateFolder, tell: (line: string) => void, handover
   await waitUntilUp(folder, 'temporal.log', record.serverPid, () => configureServer(record.port));
 
   const main = fileURLToPath(new URL('./main.js', import.meta.url));
-  record.workerPid = spawnDetached(process.execPath, [main, folder.path], folder.file('worker.log'), {});
+  record.workerPid = spawnDetached(process.execPath, [main, folder.path], folder.file('worker.log'), {
+    KUBEFERRY_HEALTH,
+  });
   folder.saveRecord(record);
   await waitUntilUp(
     folder,

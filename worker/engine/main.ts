@@ -1,9 +1,13 @@
 // The embedded engine's worker process. Its argument is the state folder.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { logger } from '../../activities/telemetry.js';
+import { messageOf } from '../../model/fault.js';
 import { Identities } from '../../remote/ssh/identities.js';
 import { takeAwsVariables, takeVariables } from '../../remote/variables.js';
 import { buildInfo } from '../build-info.js';
+import { serveHealth } from '../health.js';
+import { listenAddress } from '../listen.js';
 import { runWorker } from '../worker.js';
 import { endpointOf } from './engine.js';
 import { acceptHandovers, type Handover } from './handover.js';
@@ -29,7 +33,13 @@ function take({ agentSocket, origin, variables = {}, aws = {} }: Handover): void
 
 await runWorker(endpointOf(folder, record), identities, {
   // No step runs before the command that started this process has handed over what the step may need.
-  async beforeWork() {
+  async beforeWork(state) {
+    const { KUBEFERRY_HEALTH } = process.env;
+    // A port that is taken must not keep a run from going on.
+    if (KUBEFERRY_HEALTH)
+      await serveHealth(listenAddress('KUBEFERRY_HEALTH', KUBEFERRY_HEALTH), state).catch((error: unknown) =>
+        logger.error(messageOf(error)),
+      );
     await acceptHandovers(record.socket, buildInfo(), take);
     await Promise.race([firstHandover, sleep(10_000)]);
   },

@@ -23,6 +23,7 @@ export interface EngineRecord {
   /** Kept to, since another release of the server may not read this one's database. */
   temporalBin: string;
   port: number;
+  uiPort?: number;
   socket: string;
   serverPid?: number;
   workerPid?: number;

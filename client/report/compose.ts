@@ -1,0 +1,176 @@
+import { type AuditEvent, describeEvent, eventsOf, isDecision } from '../../model/audit/events.js';
+import { type NodeStory, nodeStories } from '../../model/audit/node-story.js';
+import type { RecordedPlan } from '../../model/audit/run-events.js';
+import { formatDuration } from '../../model/duration.js';
+import { count, listed } from '../../model/text.js';
+import type { AuditedRun } from '../history.js';
+import type { Verification } from '../verify-history.js';
+import { type Block, type Cell, type Document, type Table, utc } from './document.js';
+
+export interface Sources {
+  run: AuditedRun;
+  events: AuditEvent[];
+  /** By cluster. */
+  plans: Map<string, RecordedPlan>;
+  rollbacks: AuditedRun[];
+  verification: Verification;
+}
+
+const heading = (level: 2 | 3, text: string): Block => ({ kind: 'heading', level, text });
+const paragraph = (text: Cell): Block => ({ kind: 'paragraph', text });
+const table = (names: string[], rows: Cell[][]): Table => ({ kind: 'table', heading: names, rows });
+const code = (text: string): Cell => ({ text, tone: 'code' });
+
+function toned(text: string): Cell {
+  if (/^(succeeded|done)$/.test(text)) return { text, tone: 'good' };
+  return text === 'info' ? text : { text, tone: /^(failed|aborted|blocker|unknown)$/.test(text) ? 'bad' : 'warn' };
+}
+
+/** A titled table, or nothing if it has no rows. */
+function section(level: 2 | 3, title: string, names: string[], rows: Cell[][]): Block[] {
+  return rows.length > 0 ? [heading(level, title), table(names, rows)] : [];
+}
+
+function place({ cluster, node }: AuditEvent): string {
+  return [cluster, node].filter(Boolean).join('/');
+}
+
+export function compose(sources: Sources): Document {
+  const { run, events, plans } = sources;
+  const end = Date.parse(events.at(-1)?.time ?? run.startedAt);
+  const byCluster = new Map<string, AuditEvent[]>(
+    eventsOf(events, 'run-started')[0]?.clusters.map((name) => [name, []]),
+  );
+  for (const event of events) byCluster.get(event.cluster ?? '')?.push(event);
+  const clusters = [...byCluster].map(([name, own]) => ({ name, own, stories: nodeStories(own, end) }));
+
+  const overview = clusters.map(({ name, own, stories }): Cell[] => {
+    const [planned] = eventsOf(own, 'planned');
+    const state =
+      eventsOf(own, 'cluster-ended').at(-1)?.state ??
+      (own.some(({ action }) => action === 'step-started') ? 'not ended' : 'not started');
+    const out = stories.reduce((sum, story) => sum + story.outOfServiceMs, 0);
+    return [name, toned(state), planned?.from ?? '', planned?.to ?? '', formatDuration(out)];
+  });
+  const decisions = events
+    .filter(isDecision)
+    .map((event) => [
+      utc(event.time),
+      `${event.actor} (${event.actorSource})`,
+      describeEvent(event),
+      place(event),
+      event.reason ?? '',
+    ]);
+  const failures = eventsOf(events, 'step-ended')
+    .filter(({ outcome }) => outcome === 'failed' || outcome === 'retrying')
+    .map((event) => [utc(event.time), place(event), describeEvent(event)]);
+  return {
+    title: `kubeferry ${run.kind} ${run.run}`,
+    blocks: [
+      summary(sources, end),
+      ...section(2, 'Clusters', ['Cluster', 'Outcome', 'From', 'Target', 'Node time out of service'], overview),
+      ...section(2, 'Operator actions', ['Time', 'Who', 'What', 'Where', 'Why'], decisions),
+      ...section(2, 'Failures', ['Time', 'Where', 'What'], failures),
+      ...clusters.flatMap(({ name, own, stories }) =>
+        stories.length > 0 ? clusterBlocks(name, own, stories, plans.get(name)) : [],
+      ),
+    ],
+  };
+}
+
+function summary({ run, events, rollbacks, verification }: Sources, end: number): Block {
+  const [first] = events;
+  const { verified, problems } = verification;
+  const whole = `${count(verification.events, 'event')}, whole when this report was made`;
+  const facts: [string, Cell | null | undefined][] = [
+    ['Outcome', toned(run.state ?? 'no end is recorded')],
+    ['Rolled back by', listed(rollbacks.map((each) => `${each.run} (${each.state ?? 'not ended'})`))],
+    ['Ticket', run.ticket],
+    ['Started by', `${run.actor} (${first?.actorSource})`],
+    ['Reason', first?.reason],
+    ['Started', `${utc(run.startedAt)} UTC`],
+    [run.endedAt ? 'Ended' : 'Last event', `${utc(end)} UTC, after ${formatDuration(end - Date.parse(run.startedAt))}`],
+    ['Plan SHA-256', first?.planDigest && code(first.planDigest)],
+    ['Audit record', verified ? whole : { text: `Not whole. ${problems[0]?.message}`, tone: 'bad' }],
+    ['Ledger head', verification.head && code(verification.head)],
+  ];
+  return { kind: 'facts', facts: facts.flatMap(([name, value]): [string, Cell][] => (value ? [[name, value]] : [])) };
+}
+
+function clusterBlocks(name: string, events: AuditEvent[], stories: NodeStory[], plan?: RecordedPlan): Block[] {
+  const findings = (plan?.findings ?? []).map(({ severity, check, nodes, message, waiver, fixing }) => [
+    toned(severity),
+    code(check),
+    listed(nodes),
+    `${message}${waiver === undefined ? '' : ` Ignored: ${waiver}`}${fixing ? ' Its fix was accepted.' : ''}`,
+  ]);
+  const verified = new Set(eventsOf(events, 'backup-verified').map(({ backup }) => backup));
+  const saved = eventsOf(events, 'backup-saved');
+  const backups = [...new Map(saved.map(({ backup, location }) => [backup, location]))].flatMap(
+    ([backup, location]) => [
+      heading(3, `Backup ${backup}`),
+      paragraph(
+        `${verified.has(backup) ? 'Read back and restored on trial' : 'Not restored on trial'}. It is in ${location}.`,
+      ),
+      table(
+        ['File', 'Bytes', 'SHA-256, before any encryption'],
+        saved
+          .flatMap((event) => (event.backup === backup ? event.files : []))
+          .map((file) => [file.name, file.bytes.toLocaleString('en'), code(file.sha256)]),
+      ),
+    ],
+  );
+  const columns = ['Node', 'Kubelet before', 'Kubelet after', 'Control plane after', 'Out of service', 'Commands'];
+  return [
+    heading(2, `Cluster ${name}`),
+    ...(eventsOf(events, 'cluster-ended').at(-1)?.notes ?? []).map(paragraph),
+    ...section(3, 'Nodes', columns, nodeRows(events, stories, plan)),
+    heading(3, 'Timeline'),
+    timeline(stories),
+    ...section(3, 'Findings', ['Severity', 'Check', 'Nodes', 'Finding'], findings),
+    ...(plan && findings.length === 0 ? [paragraph('The checks had no finding.')] : []),
+    ...backups,
+  ];
+}
+
+function nodeRows(events: AuditEvent[], stories: NodeStory[], plan: RecordedPlan | undefined): Cell[][] {
+  const before = new Map(plan?.nodes.map(({ name, version }) => [name, version]));
+  const told = new Map(stories.map((story) => [story.name, story]));
+  const commands = new Map<string | null, number>();
+  for (const { node } of eventsOf(events, 'command-started')) commands.set(node, (commands.get(node) ?? 0) + 1);
+  const controlPlanes = new Map<string | null, Cell>();
+  for (const { step, node, hop = '', outcome } of eventsOf(events, 'step-ended')) {
+    const version = step === 'control-plane' ? hop : plan?.hops.find(({ from }) => from === hop)?.to;
+    if (['control-plane', 'restore-control-plane', 'start-control-plane'].includes(step))
+      controlPlanes.set(node, outcome === 'done' ? (version ?? '') : toned('unknown'));
+  }
+  return [...new Set([...before.keys(), ...stories.flatMap(({ name }) => name ?? [])])].map((name) => {
+    const { version, outOfServiceMs = 0, stillOut } = told.get(name) ?? {};
+    const out = formatDuration(outOfServiceMs);
+    return [
+      name,
+      before.get(name) ?? '',
+      version ?? before.get(name) ?? '',
+      controlPlanes.get(name) ?? '',
+      stillOut ? { text: `${out}, and not back`, tone: 'bad' } : out,
+      String(commands.get(name) ?? 0),
+    ];
+  });
+}
+
+function timeline(stories: NodeStory[]): Block {
+  const all = stories.flatMap(({ spans }) => spans);
+  return {
+    kind: 'timeline',
+    start: all.reduce((least, { start }) => Math.min(least, start), Number.POSITIVE_INFINITY),
+    end: all.reduce((most, { end }) => Math.max(most, end), 0),
+    lanes: stories.map(({ name, spans }) => ({
+      name: name ?? '(cluster)',
+      spans,
+      steps: table(
+        ['Started', 'Step', 'Took', 'Outcome'],
+        spans.map(({ start, end, label, outcome }) => [utc(start), label, formatDuration(end - start), toned(outcome)]),
+      ),
+    })),
+  };
+}

@@ -1,0 +1,39 @@
+import { eventsOf } from '../../model/audit/events.js';
+import type { RecordedPlan } from '../../model/audit/run-events.js';
+import { Fault } from '../../model/fault.js';
+import type { StoreSpec } from '../../model/fleet/spec.js';
+import { sha256 } from '../../remote/store/chain.js';
+import { type AuditedRun, History } from '../history.js';
+import { verifyHistory } from '../verify-history.js';
+import { compose } from './compose.js';
+import { toHtml } from './html.js';
+import { toMarkdown } from './markdown.js';
+
+export type ReportFormat = 'html' | 'markdown';
+
+/** From the audit record alone. With no run named, it is of the latest. */
+export async function makeReport(history: History, id: string | undefined, format: ReportFormat) {
+  await history.tokensOf(id);
+  const all = await history.runs();
+  const run = all.find((each) => (id === undefined ? each.kind !== 'unlock' : each.run === id));
+  if (run === undefined) throw nothingToReport(history, id);
+  const events = await history.eventsOf(run.token);
+  const plans = new Map<string, RecordedPlan>();
+  for (const { cluster, digests } of eventsOf(events, 'planned')) {
+    const text = await history.text(run.token, digests?.plan);
+    if (text !== undefined && sha256(text) === digests?.plan) plans.set(cluster ?? '', JSON.parse(text));
+  }
+  const rollbacks = all.filter(({ undoes }: AuditedRun) => undoes === run.token);
+  const document = compose({ run, events, plans, rollbacks, verification: await verifyHistory(history, run.run) });
+  return { run: run.run, content: format === 'html' ? toHtml(document) : toMarkdown(document) };
+}
+
+export async function renderReport(store: StoreSpec, run: string, format: ReportFormat): Promise<string> {
+  return (await makeReport(new History(store), run, format)).content;
+}
+
+function nothingToReport({ folder }: History, id: string | undefined): Fault {
+  return id === undefined
+    ? new Fault('usage', `There is no run in ${folder.location}.`, 'Name the fleet file with --fleet.')
+    : new Fault('store', `The ledger in ${folder.location} lacks the run ${id}.`, 'Run `kubeferry history --verify`.');
+}

@@ -1,0 +1,71 @@
+import type { ClusterPlan } from '../plan.js';
+import { isActive, type RunSummary } from '../run.js';
+import type { Draft } from './events.js';
+
+/** Every event that a run's summary shows. Those that one recording misses, the next makes up. */
+export function runEvents({ request, state, startedAt, endedAt, ...run }: RunSummary): Draft[] {
+  const { kind, clusters, waves, ignoreWindow = false, undoes } = request;
+  const started: Draft = {
+    id: 'run-started',
+    time: startedAt,
+    action: 'run-started',
+    ...{ kind, clusters, waves, ignoreWindow, undoes: undoes?.run },
+  };
+  // A control without a reason must not borrow the run's.
+  const controls = run.controls.map((control): Draft => ({ reason: undefined, ...control }));
+  const failures = run.failures.map(
+    ({ id, time, cluster, node, message }): Draft => ({
+      ...{ id, time, cluster, node, message },
+      action: 'run-waiting',
+      waitingFor: 'failure',
+    }),
+  );
+  const approvals = run.waits
+    .filter(({ kind }) => kind === 'approval')
+    .map(
+      ({ id, message }): Draft => ({ id: `approval ${id}`, action: 'run-waiting', waitingFor: 'approval', message }),
+    );
+  const ends = run.clusters.flatMap(({ name, state, endedAt, skippedNodes, cordoned, notes, blockers }): Draft[] =>
+    endedAt === undefined || isActive(state)
+      ? []
+      : [
+          {
+            // It ends once more after its wave's soak, which is news only if that left a note.
+            id: `cluster-ended ${name} ${notes.length}`,
+            time: endedAt,
+            cluster: name,
+            action: 'cluster-ended',
+            ...{ state, skippedNodes, cordoned, notes: [...blockers.map(({ message }) => message), ...notes] },
+          },
+        ],
+  );
+  const ended: Draft[] = endedAt === null ? [] : [{ id: 'run-ended', time: endedAt, action: 'run-ended', state }];
+  return [started, ...controls, ...failures, ...approvals, ...ends, ...ended];
+}
+
+/** What a report needs of a plan. A finding's details may show values from a host, and are left out. */
+export interface RecordedPlan {
+  nodes: { name: string; version?: string }[];
+  hops: { from: string; to: string }[];
+  findings: Omit<ClusterPlan['findings'][number], 'details'>[];
+}
+
+/** `id` tells one preflight of a run from the next. A fix or a waiver that both show is one event. */
+export function planEvents(id: string, { name, current, target, nodes, hops, findings }: ClusterPlan): Draft[] {
+  const plan: RecordedPlan = {
+    nodes: nodes.map(({ name, version }) => ({ name, version })),
+    hops: hops.map(({ from, to }) => ({ from, to })),
+    findings: findings.map(({ details: _details, ...finding }) => finding),
+  };
+  const drafts: Draft[] = [{ id, action: 'planned', from: current, to: target, texts: { plan: JSON.stringify(plan) } }];
+  for (const { check, fixing, change, waiver, nodes, message } of findings) {
+    if (fixing && change) drafts.push({ id: `fix ${name} ${check}`, action: 'fix-accepted', check, change });
+    if (waiver !== undefined)
+      drafts.push({
+        id: JSON.stringify(['waiver', name, check, nodes, message]),
+        action: 'check-ignored',
+        ...{ check, nodes, message, reason: waiver },
+      });
+  }
+  return drafts;
+}

@@ -1,0 +1,48 @@
+import { log, proxyActivities, setCurrentDetails, upsertSearchAttributes } from '@temporalio/workflow';
+import type { RecordActivities } from '../activities/types.js';
+import { searchAttributes } from '../model/labels.js';
+import type { RunSummary, State } from '../model/run.js';
+import { Herald } from './notices.js';
+
+const { recordRun } = proxyActivities<RecordActivities>({
+  startToCloseTimeout: '20 seconds',
+  retry: { maximumAttempts: 3 },
+});
+
+/** Tells the world outside what the fleet workflow knows: the store, the webhooks and Temporal's UI. */
+export class Chronicle {
+  private readonly herald = new Herald();
+  private recording: Promise<void> = Promise.resolve();
+  private queued = false;
+  private labelled: State = 'running';
+
+  constructor(private readonly run: RunSummary) {}
+
+  /** Nobody waits for it, so a store that is full does not keep an operator from aborting. */
+  record(): void {
+    if (this.queued) return;
+    this.queued = true;
+    this.recording = this.recording
+      .then(() => {
+        this.queued = false;
+        return recordRun(this.run);
+      })
+      .catch(() => log.warn('Cannot record the run in the store'));
+  }
+
+  announce(): void {
+    const { request, state, failures, waits } = this.run;
+    this.herald.look(this.run);
+    // Temporal's UI shows it as Markdown, so it holds no text from a host.
+    const [failure] = failures;
+    const why = failure ? `The step ${failure.step} failed in ${failure.cluster}.` : (waits[0]?.kind ?? '');
+    setCurrentDetails(`${state}${why && `: ${why}`}\n\nSee \`kubeferry status ${request.run}\`.`);
+    if (state !== this.labelled && request.searchable) upsertSearchAttributes(searchAttributes(request, { state }));
+    this.labelled = state;
+  }
+
+  async recorded(): Promise<void> {
+    await this.recording;
+    await this.herald.sending;
+  }
+}
