@@ -48,14 +48,14 @@ function serve(program, argumentsIn) {
 
 export const hasPrometheus = () => provide({ prometheus: '/usr/bin/prometheus' });
 
-/** Debian's Prometheus, which scrapes what `publish` was last given. */
-export async function startPrometheus() {
+/** Debian's Prometheus, which scrapes these addresses, and what `publish` was last given. */
+export async function startPrometheus(...others) {
   let metrics = '';
   const target = createServer((_request, response) => response.end(metrics));
   await once(target.listen(0, '127.0.0.1'), 'listening');
   const address = `127.0.0.1:${await closedPort()}`;
   const stop = serve('/usr/bin/prometheus', (folder) => {
-    const job = { job_name: 'shop', static_configs: [{ targets: [`127.0.0.1:${target.address().port}`] }] };
+    const job = { job_name: 'shop', static_configs: [{ targets: [`127.0.0.1:${target.address().port}`, ...others] }] };
     writeFileSync(
       join(folder, 'config.yaml'),
       JSON.stringify({ global: { scrape_interval: '1s' }, scrape_configs: [job] }),
@@ -63,18 +63,18 @@ export async function startPrometheus() {
     return ['--config.file=config.yaml', '--storage.tsdb.path=data', `--web.listen-address=${address}`];
   });
   let generation = 0;
+  async function holds(query) {
+    const response = await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`).catch(() => {});
+    return response?.ok && (await response.json()).data.result.length > 0;
+  }
   return {
     url: `http://${address}`,
     /** Returns once Prometheus has them. */
     async publish(...lines) {
       metrics = `${[...lines, `generation ${++generation}`].join('\n')}\n`;
-      await eventually('a scrape', async () => {
-        const response = await fetch(`http://${address}/api/v1/query?query=generation==${generation}`).catch(
-          () => undefined,
-        );
-        return response?.ok && (await response.json()).data.result.length > 0;
-      });
+      await eventually('a scrape', () => holds(`generation==${generation}`));
     },
+    holds,
     async stop() {
       await stop();
       target.close();

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, it } from 'vitest';
 import { replaceSpecs } from '../../dist/client/runs.js';
 import { readStatus } from '../../dist/client/status.js';
-import { failAt } from '../fakes/faults.js';
+import { failAt, holdAt } from '../fakes/faults.js';
 import { eventually } from '../fakes/loopback.js';
 import { Rig } from './rig.js';
 

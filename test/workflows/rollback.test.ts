@@ -101,7 +101,9 @@ describe.concurrent('a rollback', { timeout: 900_000 }, () => {
     await rig.rest(await rig.runs.start(rig.order('backup', world)));
     world.data.push('after');
     const [{ id: backup }] = await listBackups(rig.store, [world.name]);
-    await rig.rest(await rig.runs.start(rig.order('restore', world), { backup, restoreEtcd: [world.name] }));
+    await rig.rest(
+      await rig.runs.start(rig.order('restore', world), { wayBack: { backup, restoreEtcd: [world.name] } }),
+    );
     expect([...world.data, ...world.strays, ...world.broken]).toEqual(['before']);
   });
 });

@@ -1,0 +1,169 @@
+import { once } from 'node:events';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { afterAll, beforeAll, describe, it, onTestFinished } from 'vitest';
+import { listBackups } from '../../dist/client/backups.js';
+import { History } from '../../dist/client/history.js';
+import { renderReport } from '../../dist/client/report/index.js';
+import { verifyHistory } from '../../dist/client/verify-history.js';
+import { eventsOf } from '../../dist/model/audit/events.js';
+import { failAt, holdAt } from '../fakes/faults.js';
+import { closedPort, eventually, listen } from '../fakes/loopback.js';
+import { Rig, SIGNATURE } from './rig.js';
+
+const rig = new Rig();
+let history;
+beforeAll(async () => {
+  await rig.start();
+  history = new History(rig.store);
+}, 600_000);
+afterAll(() => rig.stop(), 60_000);
+
+describe('the audit record', { timeout: 900_000 }, () => {
+  it('has each try, each decision and each digest of a run, and a report shows them', async ({ expect }) => {
+    const world = rig.world(['cp1', 'w1']);
+    const finding = { severity: 'warning', nodes: [], message: 'Look.', details: ['--flag: hunter2'] };
+    world.findings = [
+      { ...finding, check: 'swap', waiver: 'CHG-7' },
+      { ...finding, check: 'etcd-data-dir', fixing: true, change: { key: 'etcd.local.dataDir', to: '/data' } },
+    ];
+    failAt(world, 'prepull w1', { passing: true });
+    failAt(world, 'drain w1');
+    const order = rig.order('upgrade', world, { waves: [{ name: 'all', approval: 'other-person' }] });
+    const run = await rig.runs.start({ ...order, ticket: 'T-1', planDigest: 'd1' });
+    await rig.rest(run);
+    await rig.control(run, 'approve', { wave: 'all', actor: 'lead@laptop', actorSource: 'proxy', reason: undefined });
+    await rig.rest(run);
+    await rig.control(run, 'retry', { reason: '<b>mended</b>' });
+    await rig.rest(run);
+
+    const events = await history.events({ run }, { full: true });
+    expect(events.filter(({ action }) => !/^(step|backup)-/.test(action))).toMatchObject([
+      { action: 'run-started', ...SIGNATURE, ticket: 'T-1', planDigest: 'd1', cluster: null, node: null },
+      { action: 'run-waiting', waitingFor: 'approval' },
+      { action: 'approve', actor: 'lead@laptop', actorSource: 'proxy', reason: null, ticket: 'T-1' },
+      { action: 'planned', cluster: world.name, from: '1.31.4', to: '1.32.3' },
+      { action: 'check-ignored', check: 'swap', reason: 'CHG-7' },
+      { action: 'fix-accepted', check: 'etcd-data-dir' },
+      { action: 'run-waiting', waitingFor: 'failure', node: 'w1' },
+      { action: 'retry', reason: '<b>mended</b>' },
+      { action: 'cluster-ended', state: 'succeeded' },
+      { action: 'run-ended', state: 'succeeded' },
+    ]);
+    const labelOf = ({ step, node }) => [step, node].filter(Boolean).join(' ');
+    for (const action of ['step-started', 'step-ended'])
+      expect(eventsOf(events, action).map(labelOf).sort()).toEqual(world.trace.toSorted());
+    const triesOf = (label) => eventsOf(events, 'step-ended').filter((event) => labelOf(event) === label);
+    expect([...triesOf('prepull w1'), ...triesOf('drain w1')]).toMatchObject([
+      { attempt: 1, try: 1, outcome: 'retrying' },
+      { attempt: 1, try: 2, outcome: 'done' },
+      { attempt: 1, try: 1, outcome: 'failed', texts: { log: expect.stringContaining('It broke.') } },
+      { attempt: 2, try: 1, outcome: 'done' },
+    ]);
+    expect(JSON.stringify(events)).not.toContain('hunter2');
+    expect(await verifyHistory(history, run)).toMatchObject({ verified: true, openRuns: [] });
+
+    const [{ id }] = await listBackups(rig.store, [world.name]);
+    const { sha256 } = eventsOf(events, 'backup-saved').at(-1).files[0];
+    const rollback = await rig.rollBack(run, world, { restore: true });
+    await rig.rest(rollback);
+    const report = await renderReport(rig.store, run, 'markdown');
+    for (const words of [
+      `| w1 | 1.31.4 | 1.32.3 |`,
+      '\\<b\\>mended',
+      'Ignored: CHG-7',
+      id,
+      sha256,
+      `${rollback} (succeeded)`,
+    ])
+      expect(report).toContain(words);
+    expect(await renderReport(rig.store, rollback, 'markdown')).toMatch(/\| cp1 \|[^|]*\|[^|]*\| 1.31.4 \|/);
+  });
+
+  it('has the end of an aborted run, and no event twice when its worker is replaced', async ({ expect }) => {
+    const world = rig.world(['cp1', 'w1']);
+    const hold = holdAt(world, 'drain cp1');
+    const run = await rig.upgrade(world);
+    await hold.reached;
+    await rig.control(run, 'abort');
+    await rig.stopWorker();
+    await rig.startWorker();
+    await rig.rest(run);
+    const events = await history.events({ run });
+    expect(events.filter(({ step }) => step === 'drain').map((event) => `${event.action} ${event.try}`)).toEqual([
+      'step-started 1',
+      'step-started 2',
+      'step-ended 2',
+    ]);
+    expect(events.filter(({ cluster }) => cluster === null)).toMatchObject([
+      { action: 'run-started' },
+      { action: 'abort', reason: 'CHG-1' },
+      { action: 'run-ended', state: 'aborted' },
+    ]);
+  });
+
+  it('lets no disruption begin while it cannot be written, and catches up', async ({ expect }) => {
+    const world = rig.world(['cp1']);
+    const hold = holdAt(world, 'trial-restore');
+    const run = await rig.upgrade(world);
+    await hold.reached;
+    const folder = join(rig.folder, 'store/audit/runs', (await rig.runs.get(run)).request.token);
+    renameSync(folder, `${folder}-away`);
+    writeFileSync(folder, '');
+    hold.release();
+    expect((await rig.rest(run)).failures).toMatchObject([{ step: 'begin-hop', code: 'store' }]);
+    expect(world.trace).not.toContain('begin-hop');
+    rmSync(folder);
+    renameSync(`${folder}-away`, folder);
+    await rig.retryToEnd(run);
+    expect(eventsOf(await history.events({ run }), 'backup-verified')).toHaveLength(1);
+    expect((await verifyHistory(history)).problems).toEqual([]);
+  });
+});
+
+it('notifies when a run waits, fails and ends, and is held up by no dead webhook', { timeout: 900_000 }, async ({
+  expect,
+}) => {
+  const received = { '/json': [], '/slack': [] };
+  let refusals = 1;
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    if (request.url === '/json' && refusals-- > 0) return response.writeHead(503).end();
+    received[request.url].push(body);
+    response.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const silent = await listen(() => {});
+  onTestFinished(() => Promise.all([silent.close(), server.close()]));
+  const base = `http://127.0.0.1:${server.address().port}`;
+  const urls = {
+    HOOK_SILENT: `http://127.0.0.1:${silent.port}`,
+    HOOK_CLOSED: `http://127.0.0.1:${await closedPort()}`,
+    HOOK_JSON: `${base}/json`,
+    HOOK_SLACK: `${base}/slack`,
+  };
+  Object.assign(process.env, urls);
+  const notify = Object.keys(urls).map((webhookEnv) => ({
+    webhookEnv,
+    format: /SLACK/.test(webhookEnv) ? 'slack' : 'json',
+  }));
+  const world = rig.world(['cp1']);
+  failAt(world, 'kubelet cp1');
+  const order = rig.order('upgrade', world, { notify, waves: [{ name: 'all', approval: 'required' }] });
+  const run = await rig.runs.start({ ...order, reason: '<!channel> & co' });
+  await rig.rest(run);
+  await rig.control(run, 'approve', { wave: 'all' });
+  await rig.retryToEnd(run);
+  await rig.client.workflow.getHandle(run).result();
+  expect((await rig.client.workflow.getHandle(`${run}/_notice/1`).describe()).status.name).toBe('RUNNING');
+
+  await eventually('the notices', () => Object.values(received).flat().length === 6);
+  expect(received['/json'].toSorted((a, b) => a.time.localeCompare(b.time))).toMatchObject([
+    { event: 'approval', run, state: 'waiting', command: `kubeferry approve ${run} --wave all` },
+    { event: 'failure', cluster: world.name, node: 'cp1', message: expect.stringContaining('It broke.') },
+    { event: 'ended', state: 'succeeded' },
+  ]);
+  expect(received['/slack'][0].text).toContain('&lt;!channel&gt; &amp; co');
+});
