@@ -10,7 +10,7 @@ import { canRun, provide } from '../ssh/tools.js';
 
 const TOOLS = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'kubeferry-test-tools');
 
-function onPath(name) {
+export function onPath(name) {
   return process.env.PATH.split(':')
     .map((folder) => join(folder, name))
     .find(existsSync);
