@@ -5,6 +5,9 @@ import { LabError } from '../errors.js';
 import { withLock } from './lock.js';
 import { attempt, run } from './process.js';
 
+/** The tests install programs too, under the same lock. apt's own does not wait during an update. */
+const IN_TURN = ['flock', '/usr/bin/apt-get'];
+
 /** Debian packages by the program they bring. None of them starts a service on the machine. */
 const PACKAGES: Record<string, string[]> = {
   debootstrap: ['debootstrap', 'debian-archive-keyring'],
@@ -44,8 +47,9 @@ export function installPrograms(): Promise<void> {
     const packages = missing.flatMap(([, names]) => names);
     console.error(`lab: installing ${packages.join(', ')}`);
     // One broken third-party source fails the update, although the install can still succeed.
-    await attempt(['apt-get', 'update']);
+    await attempt([...IN_TURN, 'apt-get', 'update']);
     await run([
+      ...IN_TURN,
       'env',
       'DEBIAN_FRONTEND=noninteractive',
       'apt-get',
