@@ -7,6 +7,8 @@ import { imageVersion, isOlder, releaseIn, sortVersions, type Version } from './
 /** The oldest member's version before and after the hop to the Kubernetes version `hop`. */
 export interface EtcdStep extends Hop {
   hop: Version;
+  /** What kubeadm would write, which may be older than what runs. */
+  wanted: Version;
 }
 
 export function etcdPath({ nodes, configuration, readiness }: ClusterFacts, hops: readonly Hop[]): EtcdStep[] {
@@ -25,6 +27,6 @@ export function etcdPath({ nodes, configuration, readiness }: ClusterFacts, hops
     // kubeadm never takes etcd back.
     for (const member of members)
       if (isOlder(member.tag, wanted)) Object.assign(member, { running: wanted, tag: wanted });
-    return [{ hop, from, to: oldest() ?? from }];
+    return [{ hop, wanted, from, to: oldest() ?? from }];
   });
 }

@@ -3,16 +3,18 @@ import { CHECKS } from './checks/index.js';
 import { allNodes, type ClusterFacts, isControlPlane, type NodeRef, refOf } from './facts.js';
 import type { FaultInfo } from './fault.js';
 import type { Check, Finding } from './finding.js';
-import type { ClusterSpec } from './fleet/spec.js';
+import type { ClusterSpec, Strategy } from './fleet/spec.js';
 import { type Hop, keepsKubelet, planRoute, type Route, workLeft } from './hops.js';
 import { type PlannedSettings, plannedSettings } from './review.js';
 import { allowanceFor, type Stretch, stretchesOf } from './rollout.js';
+import { strategyFor } from './strategy.js';
 import { byName } from './text.js';
 import type { Version } from './version.js';
 import { dayOf, unwaivable, waiverFor } from './waivers.js';
 import type { Wave } from './waves.js';
 
 export interface PlannedHop extends Hop {
+  strategy: Strategy;
   /** Node names, in the order in which they are upgraded. */
   controlPlanes: string[];
   kubelets: string[];
@@ -85,6 +87,7 @@ function planHops(facts: ClusterFacts, hops: readonly Hop[]): PlannedHop[] {
     }));
     return {
       ...hop,
+      strategy: strategyFor(facts, hops, hop.to).strategy,
       controlPlanes: names(work.controlPlanes),
       kubelets: names(work.kubelets),
       workerNodes: stretches.flatMap(({ nodes }) => nodes),

@@ -253,3 +253,6 @@ export function shippedBy(version: Version, program: 'etcd' | 'coreDns'): Versio
   const byPatch = Object.entries(RELEASES[minorOf(version)]?.[program] ?? {});
   return byPatch.findLast(([patch]) => Number(patch) <= patchOf(version))?.[1];
 }
+
+/** The minor from which `kubeadm upgrade apply` can run its preflight alone. */
+export const APPLY_PHASES_SINCE = 32;

@@ -10,6 +10,7 @@ import { coreDnsRepository } from '../model/images.js';
 import { COMPONENTS, parseStaticPod } from '../model/static-pod.js';
 import { releaseIn, type Version } from '../model/version.js';
 import type { Host } from './host.js';
+import { JOB_PATCHES, type Swap } from './kubeadm.js';
 import { Packages } from './packages/packages.js';
 import { type Records, script, type Variables } from './script.js';
 
@@ -86,6 +87,15 @@ export class KubeadmFiles {
       declared: this.documentsIn(records, `declared-${kubeadm}`, certificatesDir),
       unpatched: this.patches ? this.documentsIn(records, `unpatched-${kubeadm}`, certificatesDir) : undefined,
     }));
+  }
+
+  /** What `single-restart` needs to render this node's manifests, and to ask its own API server. */
+  swapFor(release: Version, configuration: ClusterConfiguration): Swap | undefined {
+    const { advertiseAddress: address, bindPort: port = 6443 } = this.endpoint();
+    const documents = [configurationAt(configuration, release), this.initConfiguration(release, JOB_PATCHES)];
+    return address === undefined
+      ? undefined
+      : { node: this.node.name, address, port, configuration: documents.join('\n---\n') };
   }
 
   private async runWith(absent: readonly Version[], variables: Variables): Promise<Records> {

@@ -8,6 +8,17 @@ import type { Host } from './host.js';
 import { readHost } from './host-facts.js';
 import { script } from './script.js';
 
+/** Where the script gathers the user's patches and ours. */
+export const JOB_PATCHES = '/var/lib/kubeferry/kubeadm/patches';
+
+export interface Swap {
+  node: string;
+  address: string;
+  port: number;
+  /** A ClusterConfiguration and an InitConfiguration. */
+  configuration: string;
+}
+
 export interface KubeadmUpgrade {
   version: Version;
   /** `apply` on the first control plane, `node` everywhere else. */
@@ -19,6 +30,8 @@ export interface KubeadmUpgrade {
   waived?: string[];
   /** For a control plane only. With an external etcd it has no `etcdDataDir`. */
   controlPlane?: { addons: Addons; etcdDataDir?: string; configuredEtcdDataDir: string };
+  /** To replace all static pods at once, before kubeadm runs. */
+  swap?: Swap;
 }
 
 /** The images that a staged kubeadm will ask for, given the cluster's own repositories and tags. */
@@ -38,7 +51,7 @@ export async function imagesFor(
 }
 
 export function upgradeScript(upgrade: KubeadmUpgrade): string {
-  const { version, command, patches, kept, waived = [], controlPlane } = upgrade;
+  const { version, command, patches, kept, waived = [], controlPlane, swap } = upgrade;
   const moved =
     controlPlane?.etcdDataDir !== undefined && controlPlane.etcdDataDir !== controlPlane.configuredEtcdDataDir;
   const volume = { name: 'etcd-data', hostPath: { path: controlPlane?.etcdDataDir, type: 'DirectoryOrCreate' } };
@@ -57,6 +70,11 @@ export function upgradeScript(upgrade: KubeadmUpgrade): string {
     ETCD_PATCH: moved && JSON.stringify({ spec: { volumes: [volume] } }),
     ETCD_DATA_DIR: controlPlane?.etcdDataDir,
     CONFIGURED_DATA_DIR: controlPlane?.configuredEtcdDataDir,
+    CONFIGURATION: swap?.configuration,
+    NODE: swap?.node,
+    ADDRESS: swap?.address,
+    PORT: swap?.port,
+    WAIVED: waived.join(','),
   });
 }
 

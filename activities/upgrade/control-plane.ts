@@ -50,9 +50,12 @@ async function prepare(step: Step, { node, hop, command, coreDnsRepository }: Co
   await records.record({ kind: 'control-plane', hop, node, ...now });
   // After that entry, every way back from this hop puts back kubeadm's ConfigMap, and so undoes the fixes.
   if (command === 'apply') await applyFixes(step, hop, coreDnsRepository);
-  const { addons, configuration, ...kept } = await keepCustomisations(step, node, hop);
+  const { addons, configuration, swap, ...kept } = await keepCustomisations(step, node, hop);
   const controlPlane = { addons, etcdDataDir: now.etcdDataDir, configuredEtcdDataDir: configuration.etcdDataDir };
-  return upgradeScript({ version: hop, command, ...kept, controlPlane });
+  // A swap starts only from a node that is whole and healthy, which it can then put back.
+  if (swap && begun)
+    step.log.line('An earlier try has begun here, so kubeadm restarts what is left, one pod at a time.');
+  return upgradeScript({ version: hop, command, ...kept, controlPlane, swap: begun ? undefined : swap });
 }
 
 /** Finds the data directory anew before each run of kubeadm, unless an earlier run left the manifest missing. */

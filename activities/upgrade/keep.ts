@@ -18,7 +18,7 @@ interface KeptRecord {
   removed: (keyof Addons)[];
 }
 
-interface Keeping extends Pick<KubeadmUpgrade, 'patches' | 'kept' | 'waived'> {
+interface Keeping extends Pick<KubeadmUpgrade, 'patches' | 'kept' | 'waived' | 'swap'> {
   /** Those that kubeadm is to upgrade. */
   addons: Addons;
   configuration: ClusterConfiguration;
@@ -55,10 +55,12 @@ export async function keepCustomisations(step: Step, node: NodeRef, hop: Version
   const record: KeptRecord = { kept, removed };
   const foreignCoreDns =
     controlPlane && objects.coreDns !== undefined && (coreDnsWaived || addons.coreDns === undefined);
+  const swaps = controlPlane && plan.hops.some(({ to, strategy }) => to === hop && strategy === 'single-restart');
   return {
     addons,
     configuration: objects.configuration,
     patches: files.patches,
+    swap: swaps ? files.swapFor(hop, objects.configuration) : undefined,
     kept: { patches: patchesFor(kept, next[0]?.declared ?? {}), record: JSON.stringify(record) },
     waived: preflightWaivers(plan, node.name, {
       foreignCoreDns,

@@ -100,7 +100,11 @@ function renderCluster(cluster: ClusterPlan, palette: Palette): string[] {
 function renderHop(hop: PlannedHop, label: string, drains: boolean, palette: Palette): string[] {
   const kubelet = drains ? 'drain, new kubelet, uncordon' : 'new kubelet';
   const phases: [string, string[], string][] = [
-    ['control planes', hop.controlPlanes, 'kubeadm upgrade'],
+    [
+      'control planes',
+      hop.controlPlanes,
+      hop.strategy === 'single-restart' ? 'single restart, then kubeadm upgrade' : 'kubeadm upgrade',
+    ],
     ['their kubelets', hop.kubelets, kubelet],
     ['worker nodes', hop.configOnly, 'kubeadm and configuration only'],
     ...hop.stretches.map(({ group, domain, nodes, maxUnavailable, soak }): [string, string[], string] => [

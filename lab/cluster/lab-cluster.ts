@@ -2,6 +2,7 @@ import { BASTION_ADDRESS } from '../addresses.js';
 import { LabError } from '../errors.js';
 import type { ExecOptions, ExecResult } from '../host/process.js';
 import type { Machine } from '../machine/machine.js';
+import { type ApiWatch, watchApi } from './api-client.js';
 import { waitForRegistry } from './hub.js';
 import { Kubectl } from './kubectl.js';
 import { type ClusterRecord, FIRST_CONTROL_PLANE, isMember, type LabNode, type Layout } from './layout.js';
@@ -74,6 +75,11 @@ export class LabCluster {
   /** Calls the `web` Service about five times a second, until stopped or for an hour. */
   async watchWeb(): Promise<WebWatch> {
     return watchWeb(this.layout.hub);
+  }
+
+  /** Reads from the API five times a second, until stopped. */
+  watchApi(): Promise<ApiWatch> {
+    return watchApi(this.layout);
   }
 
   /** Silently drops all traffic between the bastion and the node. The cut outlasts a reboot. */

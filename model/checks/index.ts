@@ -48,6 +48,7 @@ import { removedApis } from './removed-apis.js';
 import { removedFlags } from './removed-flags.js';
 import { runSize } from './run-size.js';
 import { scope } from './scope.js';
+import { singleRestart } from './single-restart.js';
 import { staticPods } from './static-pods.js';
 import { supportedSetup } from './supported-setup.js';
 import { swap } from './swap.js';
@@ -75,6 +76,7 @@ export const CHECKS: readonly Check[] = [
   certificates,
   staticPods,
   healthCheckJob,
+  singleRestart,
   // etcd.
   etcdHealth,
   etcdExternal,

@@ -52,7 +52,7 @@ function resolveCluster(cluster: FleetFile['clusters'][number], file: FleetFile,
     ssh: resolveSsh(ssh, around),
     nodes: Object.fromEntries(nodes),
     packages: resolvePackages({ ...defaults.packages, ...cluster.packages }, around),
-    controlPlane: { ...defaults.controlPlane, ...cluster.controlPlane },
+    controlPlane: { strategy: 'kubeadm', ...defaults.controlPlane, ...cluster.controlPlane },
     drain: {
       timeout: '15m',
       deleteEmptyDirData: false,

@@ -56,7 +56,10 @@ const settings = map({
   via: list(release),
   ssh,
   packages,
-  controlPlane: map({ patches: text('an absolute path on the nodes', (value) => value.startsWith('/')) }).partial(),
+  controlPlane: map({
+    strategy: oneOf('kubeadm', 'single-restart'),
+    patches: text('an absolute path on the nodes', (value) => value.startsWith('/')),
+  }).partial(),
   drain: map({ timeout: duration, deleteEmptyDirData: flag, deleteUnmanagedPods: flag }).partial(),
   retries: whole(0, 100),
   onFailure: oneOf('wait', 'rollback-node'),

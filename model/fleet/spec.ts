@@ -26,6 +26,8 @@ export function isS3(url: string): boolean {
   return url.startsWith('s3://');
 }
 
+export type Strategy = 'kubeadm' | 'single-restart';
+
 export interface ClusterSpec {
   name: string;
   /** The path of the fleet file. */
@@ -43,7 +45,7 @@ export interface ClusterSpec {
   ssh: SshSpec;
   nodes: Record<string, { address?: string; ssh: SshSpec; exclude?: string }>;
   packages: PackagesSpec;
-  controlPlane: { patches?: string };
+  controlPlane: { strategy: Strategy; patches?: string };
   drain: DrainSpec;
   retries: number;
   onFailure: 'wait' | 'rollback-node';

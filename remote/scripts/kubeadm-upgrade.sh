@@ -1,4 +1,4 @@
-source lib.sh
+source swap-lib.sh
 
 made_mount_point=$STATE/made-etcd-mount-point
 work=$STATE/kubeadm
@@ -43,11 +43,44 @@ keep_etcd_where_it_is() {
     "$ETCD_DATA_DIR" "$CONFIGURED_DATA_DIR")
 }
 
+# upgrade ARGUMENT...: runs `kubeadm upgrade`, and ends the script if that fails.
+upgrade() {
+  local status=0 passing
+  "${launcher[@]}" kubeadm upgrade "$@" 2>&1 | tee "$work/output" || status=$?
+  ((status != 0)) || return 0
+  ((status <= 128)) || try_again "kubeadm was killed"
+
+  # Faults of the moment. Once kubeadm has given up on a component and rolled it back, another try needs a person.
+  passing='ERROR (CreateJob|ControlPlaneNodesReady)|connection refused|etcdserver: (leader changed|request timed out)|failed to back up etcd data|: EOF'
+  if grep -qE "$passing" <<<"$(tail -n 8 "$work/output")" && ! grep -qiE 'roll(ed|ing) (everything )?back|recovered everything' "$work/output"; then exit 75; fi
+  exit 1
+}
+
+# Does what kubeadm would do to the static pods, with one restart. kubeadm then finds them equal, and does the rest.
+single_restart() {
+  local old new preflight=(node phase preflight)
+  render_manifests "$work/swap"
+  old=$(image_in "$MANIFESTS/etcd.yaml") new=$(image_in "$work/swap/etcd.yaml")
+  if ! is_patch_step "${old##*:}" "${new##*:}"; then
+    echo "No single restart: etcd would go from $old to $new, which is left to kubeadm."
+    return
+  fi
+  if [[ ${ARGUMENTS[0]} == apply ]]; then preflight=(apply phase preflight "v$RELEASE" --yes); fi
+  echo "+ kubeadm's preflight"
+  upgrade "${preflight[@]}" ${WAIVED:+"--ignore-preflight-errors=$WAIVED"}
+  # kubeadm renews a component's certificates only when it replaces the component itself.
+  echo "+ kubeadm certs renew all"
+  kubeadm certs renew all
+  swap_manifests "$work/swap"
+  # Its Job has just run. The scheduler may now be electing a leader, which is no reason to stop.
+  ARGUMENTS+=(--ignore-preflight-errors=CreateJob)
+}
+
 found=$(kubeadm version -o short)
 [[ $found == "v$RELEASE" || $found == "v$RELEASE"[+-]* ]] || fail "$(command -v kubeadm) is $found, not the v$RELEASE that was installed"
 
 tidy
-trap tidy EXIT
+trap 'undo_unfinished_swap; tidy' EXIT
 (umask 077 && mkdir -p "$work/patches")
 if [[ -n $USER_PATCHES ]]; then cp -rL -- "$USER_PATCHES/." "$work/patches"; fi
 for index in "${!PATCH_NAMES[@]}"; do printf %s "${PATCH_TEXTS[index]}" >"$work/patches/${PATCH_NAMES[index]}"; done
@@ -57,14 +90,7 @@ if [[ -n $CONTROL_PLANE ]]; then put_back_missing_manifests; fi
 if [[ -n $ETCD_PATCH ]]; then keep_etcd_where_it_is; fi
 if [[ -n $(ls -A "$work/patches") ]]; then ARGUMENTS+=(--patches "$work/patches"); fi
 
-echo "+ kubeadm upgrade ${ARGUMENTS[*]}"
-status=0
-"${launcher[@]}" kubeadm upgrade "${ARGUMENTS[@]}" 2>&1 | tee "$work/output" || status=$?
-((status != 0)) || exit 0
-((status <= 128)) || try_again "kubeadm was killed"
+if [[ -n $CONFIGURATION ]]; then single_restart; fi
 
-# Faults of the moment. Once kubeadm has given up on a component and rolled it back, another try needs a person.
-last_words=$(tail -n 8 "$work/output")
-passing='ERROR (CreateJob|ControlPlaneNodesReady)|connection refused|etcdserver: (leader changed|request timed out)|failed to back up etcd data|: EOF'
-if grep -qE "$passing" <<<"$last_words" && ! grep -qiE 'roll(ed|ing) (everything )?back|recovered everything' "$work/output"; then exit 75; fi
-exit 1
+echo "+ kubeadm upgrade ${ARGUMENTS[*]}"
+upgrade "${ARGUMENTS[@]}"

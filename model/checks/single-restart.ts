@@ -1,0 +1,14 @@
+import { controlPlaneHops } from '../customisations.js';
+import { type Check, info } from '../finding.js';
+import { strategyFor } from '../strategy.js';
+
+export const singleRestart: Check = {
+  name: 'single-restart',
+  summary: 'Says why a hop uses kubeadm alone, where the fleet file asks for `single-restart`.',
+  run: (facts, route) =>
+    controlPlaneHops(facts, route).flatMap((hop) => {
+      const { why } = strategyFor(facts, route.hops, hop);
+      const message = `The hop to ${hop} uses the strategy kubeadm, and not single-restart, because ${why}.`;
+      return why === undefined ? [] : [info([], message, 'Allow about two minutes for each control plane.')];
+    }),
+};

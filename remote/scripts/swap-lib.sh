@@ -1,0 +1,125 @@
+# Replaces a control plane's four static pods at once, and puts the old ones back unless the new ones come up.
+source lib.sh
+
+SWAP_SECONDS=180
+STEADY_SECONDS=3
+# The API server comes last, so that it finds the new etcd.
+SWAPPED=(etcd kube-controller-manager kube-scheduler kube-apiserver)
+old_manifests=
+
+image_in() { sed -nE 's/^[ -]*image: *"?([^" ]+)"?$/\1/p' "$1" | head -n1; }
+
+# is_patch_step OLD_TAG NEW_TAG: the same minor, and not back.
+is_patch_step() {
+  local pattern='^v?([0-9]+\.[0-9]+)\.([0-9]+)[^ ]* v?([0-9]+\.[0-9]+)\.([0-9]+)'
+  [[ "$1 $2" =~ $pattern && ${BASH_REMATCH[1]} == "${BASH_REMATCH[3]}" ]] && ((BASH_REMATCH[4] >= BASH_REMATCH[2]))
+}
+
+# render_manifests FOLDER: as `kubeadm upgrade` would write them, with the same patches and environment.
+render_manifests() {
+  local component found
+  mkdir -p "$1/dry"
+  printf '%s\n' "$CONFIGURATION" >"$1/configuration"
+  KUBEADM_INIT_DRYRUN_DIR=$1/dry kubeadm init phase control-plane all --config "$1/configuration" --dry-run >/dev/null
+  KUBEADM_INIT_DRYRUN_DIR=$1/dry kubeadm init phase etcd local --config "$1/configuration" --dry-run >/dev/null
+  for component in "${SWAPPED[@]}"; do
+    found=$(find "$1/dry" -name "$component.yaml")
+    [[ -s $found ]] || fail "kubeadm rendered no manifest for $component"
+    mv "$found" "$1/"
+  done
+}
+
+# The processes of a component in the host's network. A pod may run a program of the same name in its own.
+processes_of() {
+  local name
+  while IFS= read -r name; do
+    if [[ ${name%/comm}/ns/net -ef /proc/1/ns/net ]]; then basename "${name%/comm}"; fi
+  done < <(grep -lsx -- "${1:0:15}" /proc/[0-9]*/comm)
+}
+
+ask_own_api() {
+  local host=$ADDRESS
+  if [[ $host == *:* ]]; then host="[$host]"; fi
+  kubectl --kubeconfig /etc/kubernetes/admin.conf --server "https://$host:$PORT" --request-timeout 5s get --raw "$1" 2>/dev/null
+}
+
+api_listens() { (: <>"/dev/tcp/$ADDRESS/$PORT") 2>/dev/null; }
+
+# It goes first, so that the load balancer drops it, and etcd has no watch to sit out its grace period for. Once it
+# has closed its port and had a moment for the requests in flight, only watches are left, and their clients reconnect.
+stop_api_server() {
+  local processes deadline=$((SECONDS + 90))
+  mapfile -t processes < <(processes_of kube-apiserver)
+  rm "$MANIFESTS/kube-apiserver.yaml"
+  while api_listens; do
+    ((SECONDS < deadline)) || fail "the API server still listens, 90 s after its manifest was taken away"
+    sleep 0.2
+  done
+  sleep 2
+  kill -KILL "${processes[@]}" 2>/dev/null || true
+}
+
+# Sets $unmet to what keeps the manifests on the disk from running well, or to nothing.
+look_at_static_pods() {
+  local component processes pods running=
+  unmet=
+  for component in "${SWAPPED[@]}"; do
+    processes=$(processes_of "$component")
+    running+=" $processes"
+    if [[ -z $processes ]]; then unmet=${unmet:-"$component is not running"}; fi
+  done
+  if [[ $running != "$steady_processes" ]]; then steady_processes=$running steady_since=$SECONDS; fi
+  if [[ -n $unmet ]]; then return; fi
+  if ! api_listens || ! ask_own_api /readyz >/dev/null; then unmet="kube-apiserver is not ready" && return; fi
+  # The kubelet writes a mirror pod only once the old pod has ended, and kubeadm goes by them.
+  pods=$(ask_own_api "/api/v1/namespaces/kube-system/pods?labelSelector=tier%3Dcontrol-plane&fieldSelector=spec.nodeName%3D$NODE") || true
+  for component in "${SWAPPED[@]}"; do
+    if [[ $pods != *"\"image\":\"$(image_in "$MANIFESTS/$component.yaml")\""* ]]; then unmet="$component has no new mirror pod" && return; fi
+  done
+  if ((SECONDS - steady_since < STEADY_SECONDS)); then unmet="a component keeps restarting"; fi
+}
+
+await_static_pods() {
+  local deadline=$((SECONDS + SWAP_SECONDS))
+  steady_processes='' steady_since=$SECONDS
+  while look_at_static_pods && [[ -n $unmet ]]; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.5
+  done
+}
+
+install_manifests() {
+  local component
+  for component in "${SWAPPED[@]}"; do replace_file "$MANIFESTS/$component.yaml" <"$1/$component.yaml"; done
+}
+
+undo_unfinished_swap() {
+  if [[ -z $old_manifests ]]; then return; fi
+  install_manifests "$old_manifests"
+  echo "Put back the manifests from $old_manifests."
+  old_manifests=
+}
+
+swap_manifests() {
+  local component copies why
+  # Where kubeadm keeps its own copies, so that after a reboot the same code finds a missing manifest.
+  copies=/etc/kubernetes/tmp/kubeadm-backup-manifests-$(date +%Y-%m-%d-%H-%M-%S)
+  (umask 077 && mkdir -p "$copies")
+  for component in "${SWAPPED[@]}"; do cp -pL "$MANIFESTS/$component.yaml" "$copies/"; done
+  sync "$copies"/* "$copies"
+  old_manifests=$copies
+
+  echo "Stopping the API server."
+  stop_api_server
+  install_manifests "$1"
+  echo "Swapped the manifests of all four static pods."
+  if await_static_pods; then
+    old_manifests=
+    echo "They are up."
+    return
+  fi
+  why="$SWAP_SECONDS s after the swap, $unmet"
+  undo_unfinished_swap
+  await_static_pods || fail "the old manifests were put back, and $unmet even so. $why"
+  fail "the old manifests were put back, and are up. $why"
+}

@@ -1,0 +1,52 @@
+import { execFileSync } from 'node:child_process';
+import { expect, it } from 'vitest';
+import { script } from '../../remote/script.js';
+import { FAILED, planned } from './check-cases.js';
+
+function strategies(change, from?, to?) {
+  const { hops, findings } = planned(
+    (made) => {
+      made.facts.spec.controlPlane.strategy = 'single-restart';
+      for (const name of ['cp2', 'cp3']) made.facts.nodes.push({ ...structuredClone(made.cp), name });
+      change(made);
+    },
+    from,
+    to,
+  );
+  const reasons = findings
+    .filter(({ check }) => check === 'single-restart')
+    .map(({ message }) => message.split('because ')[1]);
+  return [...hops.map(({ strategy }) => strategy), ...reasons].join(' ');
+}
+
+const everyEtcd = (version) => (made) => {
+  made.runEtcd(version);
+  for (const node of made.facts.nodes.slice(-2)) Object.assign(node, { host: made.cp.host, etcd: made.cp.etcd });
+};
+
+it.each([
+  ['three healthy control planes', () => {}, /^single-restart$/],
+  ['no wish for it', ({ facts }) => (facts.spec.controlPlane.strategy = 'kubeadm'), /^kubeadm$/],
+  ['two control planes', ({ facts }) => facts.nodes.pop(), /^kubeadm .*has 2 control planes/],
+  ['a member that is down', ({ cp }) => (cp.etcd = FAILED), /^kubeadm cp1 is not healthy/],
+  ['no kubectl', ({ cp }) => delete cp.host.value.packages.installed.kubectl, /^kubeadm cp1 has no kubectl/],
+  ['a newer etcd', everyEtcd('3.5.21'), /^kubeadm etcd 3.5.21 is newer/],
+  [
+    'rootless pods',
+    ({ configure }) => configure((each) => (each.featureGates = { RootlessControlPlane: true })),
+    /^kubeadm .*Rootless/,
+  ],
+])('chooses the strategy for %s', (_name, change, expected) => {
+  expect(strategies(change)).toMatch(expected);
+});
+
+it('chooses hop by hop', () => {
+  expect(strategies(() => {}, '1.32.3', '1.34.3')).toMatch(/^single-restart kubeadm etcd changes its minor/);
+  expect(strategies(() => {}, '1.31.4', '1.31.9')).toMatch(/^kubeadm .*cannot run its preflight/);
+});
+
+it('lets the script swap etcd only to the same or a later patch', () => {
+  const pairs = ['3.5.9-0 3.5.16-0', 'v3.5.16 3.5.16-0', '3.5.16-0 3.5.9-0', '3.5.16-0 3.6.5-0', 'latest 3.5.16-0'];
+  const input = script('swap-lib') + pairs.map((pair) => `is_patch_step ${pair} && printf y || printf n\n`).join('');
+  expect(execFileSync('bash', { input, encoding: 'utf8' })).toBe('yynnn');
+});
