@@ -84,7 +84,7 @@ function summary({ run, events, rollbacks, verification }: Sources, end: number)
   const whole = `${count(verification.events, 'event')}, whole when this report was made`;
   const facts: [string, Cell | null | undefined][] = [
     ['Outcome', toned(run.state ?? 'no end is recorded')],
-    ['Rolled back by', listed(rollbacks.map((each) => `${each.run} (${each.state ?? 'not ended'})`))],
+    ['Rollbacks of it', listed(rollbacks.map((each) => `${each.run} (${each.state ?? 'not ended'})`))],
     ['Ticket', run.ticket],
     ['Started by', `${run.actor} (${first?.actorSource})`],
     ['Reason', first?.reason],

@@ -22,10 +22,7 @@ beforeAll(async () => {
   home.writeFleet({ east: await closedPort() });
   const path = join(home.folder, 'fleet.yaml');
   const fleet = JSON.parse(readFileSync(path, 'utf8'));
-  writeFileSync(
-    path,
-    JSON.stringify({ ...fleet, defaults: { ...fleet.defaults, retries: 0 }, notify: [{ webhookEnv: 'HOOK' }] }),
-  );
+  writeFileSync(path, JSON.stringify({ ...fleet, notify: [{ webhookEnv: 'HOOK' }] }));
   healthPort = await closedPort();
   Object.assign(home.env, {
     KUBEFERRY_HEALTH: String(healthPort),
@@ -51,7 +48,7 @@ it.skipIf(!hasPrometheus())('tells a real Prometheus that a run waits, and which
   onTestFinished(() => prometheus.stop());
   for (const query of [
     'kubeferry_runs{state="waiting"}==1',
-    'kubeferry_steps_total{cluster="east",step="discover"}==1',
+    'kubeferry_steps_total{cluster="east",step="discover"}==3',
   ])
     expect(await eventually(query, () => prometheus.holds(query), 100_000)).toBe(true);
 });
@@ -117,15 +114,15 @@ it("keeps an aborted run's record when Temporal's database is lost, and finds a 
 
   const { events } = await home.json('history', '--cluster', 'east', '--since', '1h');
   expect(events.map(({ action }) => action).join(' ')).toBe(
-    'run-started step-started step-ended run-waiting abort cluster-ended run-ended',
+    `run-started ${'step-started step-ended '.repeat(3)}run-waiting abort cluster-ended run-ended`,
   );
-  expect(events[4]).toMatchObject({ run: 'one', reason: 'enough', ticket: 'T-1', actorSource: 'self-asserted' });
+  expect(events[8]).toMatchObject({ run: 'one', reason: 'enough', ticket: 'T-1', actorSource: 'self-asserted' });
   const lines = (await home.run(['history', 'one', '-o', 'jsonl'])).stdout.trim().split('\n');
   expect(lines.map((line) => JSON.parse(line))).toMatchObject(events);
   expect((await home.run(['history', '--full'])).stdout).toMatch(/aborted the run \[T-1: enough]/);
   expect((await home.run(['report'])).stdout).toContain('because &#60;img src=x&#62;');
   expect(await home.json('report', '--out', 'r.md')).toMatchObject({ run: 'one', format: 'markdown' });
-  expect(await home.json('history', '--verify')).toMatchObject({ verified: true, events: 7 });
+  expect(await home.json('history', '--verify')).toMatchObject({ verified: true, events: 11 });
   expect((await home.engine()).running).toBe(false);
 
   const folder = join(home.state, 'store/audit/runs');

@@ -31,7 +31,11 @@ async function restoreApiServer(world, step, input) {
 }
 
 export const ROLLBACK_STEPS = {
-  'plan-rollback': plan,
+  async 'plan-rollback'(world, step, input) {
+    const planned = await plan(world, step, input);
+    await step.records.save('rollback-plan', planned);
+    return planned;
+  },
   settle() {},
   'size-up': (world) => ({ apiUp: world.controlPlanes.some(({ stopped }) => !stopped), bump: 1 }),
   async 'restore-kubelet'(world, step, input) {

@@ -34,6 +34,7 @@ scenario('backups', { version: '1.33.4', workers: 0 }, (scene) => {
     await loseEngine();
     expect(await operator.expectExit(3, 'plan', '--to', '1.34.3')).toContain('locked by the run doomed');
     expect(await unlock(0)).toContain('broke the lock of the run doomed');
+    expect(await operator.expectExit(0, 'history')).toContain('broke the lock of doomed [engine lost]');
     await expectWhollyAt(cluster, '1.33.4');
   });
 

@@ -68,6 +68,14 @@ scenario('interruptions', { workers: 1 }, (scene) => {
     expect(await cluster.sh('w1', "dpkg-query -W -f '${Status}' kubeadm")).toMatch(/unpacked$/);
     await cluster.reboot('w1');
     await winner.expectExit(0, 'status', '--watch');
+    const { events } = await winner.json(0, 'history', '--node', 'cp1', '--full');
+    const ofKubeadm = events.filter(({ command }) => command === 'kubeadm upgrade apply');
+    expect(ofKubeadm.map(({ action }) => action)).toEqual(
+      Array(kubeadmRunsSoFar).fill(['command-started', 'command-ended']).flat(),
+    );
+    expect([ofKubeadm[1].exitStatus, ofKubeadm.at(-1).exitStatus]).toEqual([null, 0]);
+    expect(ofKubeadm.at(-1).texts.log).toContain('SUCCESS');
+    await winner.expectExit(0, 'history', '--verify');
     await expectWhollyAt(cluster, '1.32.3');
     expect(await writtenBefore()).toBe(true);
     await cluster.sh('cp1', 'test ! -e /var/lib/etcd');

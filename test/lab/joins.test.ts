@@ -69,6 +69,9 @@ scenario('joins', { workers: 0, spares: 2 }, (scene) => {
       (await kubectlJson(cluster, '-n', 'kube-system', 'get', 'configmap', 'kubeadm-config')).data.ClusterConfiguration,
     );
     expect(await tokens()).toEqual(before);
+    const history = await operator.expectExit(0, 'history', '--full');
+    expect(history).toContain('kubeadm join: exit status 0');
+    expect(history).not.toMatch(/\b[a-z0-9]{6}\.[a-z0-9]{16}\b/);
     expect(
       await cluster.sh('s1', "grep -rlE '[a-z0-9]{6}\\.[a-z0-9]{16}' /var/lib/kubeferry/jobs /run/kubeferry || true"),
     ).toBe('');

@@ -57,6 +57,10 @@ scenario('shared', { version: '1.32.2', workers: 1 }, (scene) => {
     await operator.expectExit(0, 'status', '--watch');
     await expectWhollyAt(cluster, '1.32.3');
     expect(await kubeadmRuns(cluster, 'cp1')).toBe(1);
+    expect(
+      (await operator.expectExit(0, 'history')).match(/kubeadm upgrade apply: (started|exit status 0)/g),
+    ).toHaveLength(2);
+    await operator.expectExit(0, 'history', '--verify');
     marker = await writeMarker(cluster, 'after');
   });
 

@@ -124,7 +124,18 @@ scenario('ssh-setups', { workers: 1 }, (scene) => {
   it('rolls back, with an engine that has to be given the secrets again', async () => {
     const { cluster, operator } = scene;
     await operator.expectExit(0, 'engine', 'stop');
-    await operator.expectExit(0, 'rollback', 'up', '--reason', 'drill', '--restore-etcd', '--confirm', scene.name);
+    await operator.expectExit(
+      0,
+      'rollback',
+      'up',
+      '--all',
+      '--yes',
+      '--reason',
+      'drill',
+      '--restore-etcd',
+      '--confirm',
+      scene.name,
+    );
     await expectWhollyAt(cluster, '1.31.4');
     expect(await writtenBefore()).toBe(true);
   });
