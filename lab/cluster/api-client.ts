@@ -16,7 +16,7 @@ export interface ApiWatch {
 }
 
 // It runs as a program of its own, in the hub's network. Each request is a new connection, as kubectl's is.
-const CLIENT = String.raw`
+const CLIENT = `
 const text = require('fs').readFileSync(process.argv[1], 'utf8');
 const field = (name) => Buffer.from(text.match(new RegExp(name + '-data: (.*)'))[1], 'base64');
 const secureContext = require('tls').createSecureContext({ ca: field('certificate-authority'), cert: field('client-certificate'), key: field('client-key') });
