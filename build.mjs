@@ -1,10 +1,11 @@
-// Compiles into dist/, copies the host scripts, writes the JSON Schema, and bundles the workflows,
-// so that a worker starts without webpack.
+// Compiles into dist/, copies the host scripts, writes the JSON Schema, and bundles the dashboard's page and the
+// workflows, so that a worker starts without webpack.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 try {
@@ -26,6 +27,15 @@ const { code } = await bundleWorkflowCode({
   logger: new DefaultLogger('WARN'),
 });
 writeFileSync('dist/workflows.bundle.js', code);
+
+await build({
+  entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'main.css'].map((file) => `web/page/${file}`),
+  outdir: 'dist/web/page',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  format: 'esm',
+  target: 'es2023',
+});
 
 const digest = createHash('sha256');
 for (const file of readdirSync('dist', { recursive: true }).sort()) {

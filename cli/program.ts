@@ -118,6 +118,14 @@ function addWatching(program: Command): void {
     .option('--node <name>', 'only this node')
     .option('-f, --follow', 'go on until the run ends or waits')
     .action(lazily(async () => (await import('./commands/logs.js')).logs));
+  program
+    .command('dashboard')
+    .description('watch and control runs in a browser')
+    .addOption(option.fleet())
+    .option('--port <port>', 'the port on 127.0.0.1; 0 takes a free one', '8470')
+    .option('--proxy-url <url>', 'trust the proxy that serves it at this address')
+    .option('--proxy-header <name>', 'the header in which that proxy names the user')
+    .action(lazily(async () => (await import('./commands/dashboard.js')).dashboard));
 }
 
 function addControls(program: Command): void {

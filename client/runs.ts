@@ -141,17 +141,21 @@ export class Runs {
     throw new Fault('usage', `There is no run "${run}".`, 'See `kubeferry runs`.');
   }
 
-  /** Newest first. */
-  async list({ activeOnly = false, limit = Number.POSITIVE_INFINITY } = {}): Promise<RunSummary[]> {
+  /** Newest first. Unlike `list`, it needs no worker. */
+  ids({ activeOnly = false } = {}): Promise<string[]> {
     const query = `WorkflowType = "${FLEET_WORKFLOW}" AND TaskQueue = "${this.taskQueue}"${activeOnly ? ' AND ExecutionStatus = "Running"' : ''}`;
-    const found = await this.ask(async () => {
+    return this.ask(async () => {
       const started = new Map<string, number>();
       for await (const { workflowId, startTime } of this.temporal.workflow.list({ query }))
         started.set(workflowId, startTime.getTime());
       return [...started].sort((a, b) => b[1] - a[1]).map(([id]) => id);
     });
+  }
+
+  /** Newest first. */
+  async list({ activeOnly = false, limit = Number.POSITIVE_INFINITY } = {}): Promise<RunSummary[]> {
     const runs: RunSummary[] = [];
-    for (const id of found) {
+    for (const id of await this.ids({ activeOnly })) {
       if (runs.length >= limit) break;
       const run = await this.find(id);
       if (run && (!activeOnly || isActive(run.state))) runs.push(run);

@@ -1,4 +1,4 @@
-import type { RunSummary } from '../model/run.js';
+import type { RunRequest, RunSummary } from '../model/run.js';
 import { isInScope } from '../model/scope.js';
 import { type ClusterRecord, type RunStatus, runStatus } from '../model/status.js';
 import { recordsOf } from './runs.js';
@@ -6,23 +6,26 @@ import { recordsOf } from './runs.js';
 /** Joins what the workflow knows with each node's progress, which is in the store. */
 export async function readStatus(run: RunSummary): Promise<RunStatus> {
   const records: ClusterRecord[] = [];
-  for (const name of run.request.clusters) {
-    const stored = recordsOf(run.request, name);
-    const [spec, plan, wayBack, progress, rolledBack] = await Promise.all([
-      stored.find('spec'),
-      stored.find('plan'),
-      stored.find('rollback-plan'),
-      stored.progress(),
-      stored.find('rolled-back'),
-    ]);
-    const planned = plan?.nodes.map((node) => ({ ...node, outOfScope: spec && !isInScope(spec, node) }));
-    const nodes = planned ?? wayBack?.stages.flatMap((stage) => stage.nodes) ?? [];
-    records.push({
-      target: plan?.target ?? wayBack?.stages.at(-1)?.to,
-      nodes,
-      progress,
-      rolledBack: rolledBack !== undefined,
-    });
-  }
+  for (const name of run.request.clusters) records.push((await readCluster(run.request, name)).record);
   return runStatus(run, records);
+}
+
+/** What the store holds of one cluster in a run. */
+export async function readCluster(request: RunRequest, name: string) {
+  const stored = recordsOf(request, name);
+  const [spec, plan, wayBack, progress, rolledBack] = await Promise.all([
+    stored.find('spec'),
+    stored.find('plan'),
+    stored.find('rollback-plan'),
+    stored.progress(),
+    stored.find('rolled-back'),
+  ]);
+  const planned = plan?.nodes.map((node) => ({ ...node, outOfScope: spec && !isInScope(spec, node) }));
+  const record: ClusterRecord = {
+    target: plan?.target ?? wayBack?.stages.at(-1)?.to,
+    nodes: planned ?? wayBack?.stages.flatMap((stage) => stage.nodes) ?? [],
+    progress,
+    rolledBack: rolledBack !== undefined,
+  };
+  return { spec, plan, record };
 }

@@ -1,6 +1,9 @@
+import pLimit from 'p-limit';
 import type { StepRecord } from '../model/progress.js';
 import type { RunRequest } from '../model/run.js';
 import { recordsOf } from './runs.js';
+
+const READS_AT_ONCE = 32;
 
 export interface StepChange {
   step: StepRecord;
@@ -20,9 +23,10 @@ export class StepFeed {
     const changes: StepChange[] = [];
     for (const cluster of this.request.clusters) {
       const records = recordsOf(this.request, cluster);
-      for (const id of await records.stepIds()) {
-        const step = this.ended.has(id) ? undefined : await records.step(id);
+      const unread = (await records.stepIds()).filter((id) => !this.ended.has(id));
+      for (const step of await pLimit(READS_AT_ONCE).map(unread, (id) => records.step(id))) {
         if (step === undefined) continue;
+        const { id } = step;
         changes.push({ step, before: this.open.get(id) });
         if (step.state === 'done' || step.state === 'failed') {
           this.open.delete(id);

@@ -1,5 +1,6 @@
+import { type Line, linesOf } from '../../client/log-lines.js';
 import { readStatus } from '../../client/status.js';
-import { type StepChange, StepFeed } from '../../client/step-feed.js';
+import { StepFeed } from '../../client/step-feed.js';
 import { API_VERSION } from '../../model/api-version.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
 import { needsOperator } from '../../model/run.js';
@@ -9,14 +10,6 @@ import { checkFocus, type Focus, inFocus } from '../focus.js';
 import { type OutputOptions, printResult } from '../output.js';
 import { clock, place } from '../render/layout.js';
 import { watch } from '../watch.js';
-
-interface Line {
-  time: string;
-  cluster: string;
-  node: string | null;
-  step: string;
-  text: string;
-}
 
 export function logs(
   id: string | undefined,
@@ -48,24 +41,6 @@ export function logs(
     }
     return EXIT.done;
   });
-}
-
-function linesOf({ step, before }: StepChange): Line[] {
-  const { startedAt, endedAt, state, log, hop, subject } = step;
-  const entries = [
-    ...(before
-      ? []
-      : [{ time: startedAt, text: ['started', subject, hop && `(hop ${hop})`].filter(Boolean).join(' ') }]),
-    ...log.slice(before?.log.length ?? 0),
-    ...(endedAt && state !== 'retrying' ? [{ time: endedAt, text: state }] : []),
-  ];
-  return entries.map(({ time, text }) => ({
-    time,
-    cluster: step.cluster,
-    node: step.node ?? null,
-    step: step.step,
-    text,
-  }));
 }
 
 function render({ time, cluster, node, step, text }: Line): string {

@@ -1,0 +1,123 @@
+// What the dashboard's server and its page say to each other. It is no promise to scripts, which have `-o json`.
+import type { FaultInfo } from '../model/fault.js';
+import type { Finding } from '../model/finding.js';
+import type { StepRecord } from '../model/progress.js';
+import type { RunKind, Signature, State } from '../model/run.js';
+import type { FailureStatus, NodeStatus, RunStatus } from '../model/status.js';
+import type { Wave } from '../model/waves.js';
+
+export type Problem = Pick<FaultInfo, 'message' | 'remedy'> & { code: FaultInfo['code'] | 'token' | 'server' };
+
+export const MOST_REASON_LENGTH = 1000;
+
+/** A control, but for who sends it and why. With `failure`, it is refused unless that very failure still waits. */
+export type Wish = { failure?: string } & (
+  | { action: 'retry'; cluster?: string; node?: string; drainTimeout?: string; deletePods?: string[] }
+  | { action: 'skip'; cluster?: string; node?: string; gate?: string; hook?: string }
+  | { action: 'approve'; wave: string }
+  | { action: 'pause' | 'resume' | 'abort' }
+);
+
+/** A button. */
+export interface Offer {
+  run: string;
+  wish: Wish;
+  label: string;
+  /** The question that its dialog asks. */
+  title: string;
+  effect: string;
+  /** Whether a retry may carry a drain's options. */
+  forDrain?: boolean;
+}
+
+export type Tally = Partial<Record<State, number>>;
+
+export interface ClusterBrief {
+  name: string;
+  /** Null where no run has touched it. */
+  state: State | null;
+  run: { id: string; kind: RunKind } | null;
+  /** Of its kubelets, oldest first, as the runs last saw them. */
+  versions: string[];
+  target: string | null;
+  nodes: Tally;
+}
+
+export type WaveView<Cluster> = Omit<Wave, 'clusters'> & { clusters: Cluster[] };
+
+export interface RunBrief
+  extends Pick<RunStatus, 'run' | 'kind' | 'state' | 'actor' | 'reason' | 'ticket' | 'startedAt' | 'endedAt'> {
+  clusters: Tally;
+}
+
+/** What stands still until a person acts. */
+export type Need = { id: string; run: string; offers: Offer[] } & (
+  | { kind: 'failure'; failure: FailureStatus }
+  | { kind: 'approval' | 'pause'; title: string; facts: string[] }
+);
+
+export interface RunHead extends RunBrief, Pick<RunStatus, 'requested'> {
+  needs: Need[];
+  /** The windows, soaks and gates, which end by themselves. */
+  waits: { message: string; until: string | null }[];
+  offers: Offer[];
+}
+
+export interface Overview extends Pick<Signature, 'actor' | 'actorSource'> {
+  fleet: string | null;
+  warnings: string[];
+  active: RunHead[];
+  waves: WaveView<ClusterBrief>[];
+}
+
+export interface RunView extends RunHead {
+  waves: (WaveView<ClusterBrief> & { offers: Offer[] })[];
+}
+
+export type Span = Pick<StepRecord, 'id' | 'step' | 'subject' | 'hop' | 'state' | 'startedAt' | 'endedAt'>;
+
+export interface Lane extends Pick<NodeStatus, 'version' | 'state' | 'detail'> {
+  /** Null for the steps of the cluster as a whole. */
+  node: string | null;
+  spans: Span[];
+}
+
+export interface Timeline {
+  cluster: ClusterBrief;
+  notes: string[];
+  offers: Offer[];
+  lanes: Lane[];
+  /** How many more nodes match. */
+  more: number;
+}
+
+/** One finding for all the clusters in which a check says the same. */
+export interface SharedFinding extends Omit<Finding, 'nodes'> {
+  places: { cluster: string; nodes: string[] }[];
+}
+
+export interface LogLine {
+  /** Its place in the cluster's log. */
+  index: number;
+  time: string;
+  node: string | null;
+  step: string;
+  text: string;
+}
+
+export const MOST_LOG_LINES = 2000;
+
+export interface LogPage {
+  lines: LogLine[];
+  /** Whether they follow those of the cursor that was given. Otherwise they take their place. */
+  follows: boolean;
+  /** How many lines match, from the start. */
+  total: number;
+  cursor: string;
+}
+
+/** Every answer says when it was given, so that no duration rests on the browser's clock or runs on in an outage. */
+export interface Answer<T> {
+  at: number;
+  data: T;
+}

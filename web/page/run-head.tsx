@@ -1,0 +1,59 @@
+import type { ComponentChildren } from 'preact';
+import { count } from '../../model/text.js';
+import type { RunHead, WaveView } from '../api.js';
+import { Buttons } from './controls.js';
+import { Badge, Bar } from './parts.js';
+import { describeTally, elapsed, moment, totalOf } from './words.js';
+
+interface RunCardProps {
+  run: RunHead;
+  now: number;
+  heading: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function RunCard({ run, now, heading, children }: RunCardProps) {
+  const started = `Started ${moment(run.startedAt)} UTC by ${run.actor}`;
+  const clusters = totalOf(run.clusters);
+  return (
+    <section class="card run">
+      <div class="line">
+        {heading}
+        <Badge state={run.state} />
+        {run.requested && run.state !== 'paused' && (
+          <Badge state="paused">will {run.requested} before the next node</Badge>
+        )}
+        <span class="dim">{elapsed(run.startedAt, run.endedAt ?? now)}</span>
+        <span class="push buttons">
+          {children}
+          <Buttons offers={run.offers} />
+        </span>
+      </div>
+      <p class="dim">{[started, run.ticket, run.reason].filter(Boolean).join(' · ')}</p>
+      {clusters > 1 && (
+        <div class="line">
+          <Bar tally={run.clusters} />
+          <span class="dim">
+            {count(clusters, 'cluster')}: {describeTally(run.clusters)}
+          </span>
+        </div>
+      )}
+      {run.waits.slice(0, 5).map(({ message, until }) => (
+        <p key={message} class="notice paused">
+          {message} {until && `Waiting until ${moment(until)} UTC.`}
+        </p>
+      ))}
+    </section>
+  );
+}
+
+export function describeWave({ clusters, maxConcurrent, approval, soak }: WaveView<unknown>): string {
+  return [
+    count(clusters.length, 'cluster'),
+    clusters.length > 1 && `${maxConcurrent} at a time`,
+    approval && (approval === 'other-person' ? "another person's approval" : 'approval'),
+    soak && `soak ${soak}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}

@@ -1,0 +1,69 @@
+import { useState } from 'preact/hooks';
+import type { State } from '../../model/run.js';
+import type { Timeline } from '../api.js';
+import { Buttons } from './controls.js';
+import { address } from './http.js';
+import { Lanes } from './lanes.js';
+import { useLive } from './live.js';
+import { Badge, Bar, Find, Pending, Prose, StateFilter, Versions } from './parts.js';
+import { runLink } from './route.js';
+import { totalOf } from './words.js';
+
+const AT_FIRST = 20;
+const MORE = 100;
+
+export function TimelinePane({ run, cluster, endedAt }: { run: string; cluster: string; endedAt: string | null }) {
+  const [find, setFind] = useState('');
+  const [state, setState] = useState<State | undefined>(undefined);
+  const [limit, setLimit] = useState(AT_FIRST);
+  const [keep, setKeep] = useState<string | null>(null);
+  const query = { find: find.trim(), state, limit, keep };
+  const live = useLive<Timeline>(address(['runs', run, 'clusters', cluster, 'timeline'], query), 1500);
+  const { data, at } = live;
+  if (!data || !at) return <Pending live={live} />;
+
+  const { nodes } = data.cluster;
+  const large = totalOf(nodes) > AT_FIRST;
+  return (
+    <section class="card pane" aria-label="Timeline">
+      <div class="line">
+        <h2>{cluster}</h2>
+        <Badge state={data.cluster.state} />
+        <Versions cluster={data.cluster} />
+        <span class="push">
+          <Buttons offers={data.offers} />
+        </span>
+      </div>
+      {data.notes.map((note) => (
+        <p key={note} class="notice waiting">
+          <Prose text={note} />
+        </p>
+      ))}
+      {large && (
+        <>
+          <Bar tally={nodes} />
+          <div class="line" onFocusCapture={() => setKeep(null)}>
+            <StateFilter tally={nodes} chosen={state} onChoose={setState} />
+            <span class="push">
+              <Find label="Find a node" value={find} onFind={setFind} />
+            </span>
+          </div>
+        </>
+      )}
+      <Lanes
+        lanes={data.lanes}
+        now={endedAt ? Date.parse(endedAt) : at}
+        logLink={(node, step) => runLink(run, { cluster, tab: 'logs', node, step })}
+        onFocus={large ? setKeep : undefined}
+      />
+      {data.more > 0 && (
+        <div class="line">
+          <button type="button" onClick={() => setLimit(limit + MORE)}>
+            Show more
+          </button>
+          <span class="dim">These nodes need a look, or moved last. There are {data.more} more.</span>
+        </div>
+      )}
+    </section>
+  );
+}

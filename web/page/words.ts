@@ -1,0 +1,43 @@
+import { formatDuration } from '../../model/duration.js';
+import type { State } from '../../model/run.js';
+import type { Tally } from '../api.js';
+
+/** What needs a look comes first. */
+export const STATES: readonly State[] = [
+  'waiting',
+  'failed',
+  'paused',
+  'running',
+  'aborted',
+  'rolled-back',
+  'partial',
+  'skipped',
+  'succeeded',
+  'pending',
+];
+
+// In UTC, as in the audit record and the report, so that two people on a call read the same time.
+export function clock(time: string | number): string {
+  return new Date(time).toISOString().slice(11, 19);
+}
+
+export function moment(time: string | number): string {
+  return `${new Date(time).toISOString().slice(0, 10)} ${clock(time)}`;
+}
+
+export function elapsed(from: string, to: string | number): string {
+  return formatDuration(new Date(to).getTime() - Date.parse(from));
+}
+
+/** "drain", or "hook os". */
+export function stepLabel({ step, subject }: { step: string; subject?: string }): string {
+  return subject ? `${step} ${subject}` : step;
+}
+
+export function totalOf(tally: Tally): number {
+  return Object.values(tally).reduce((sum, amount) => sum + amount, 0);
+}
+
+export function describeTally(tally: Tally): string {
+  return STATES.flatMap((state) => (tally[state] ? `${tally[state]} ${state}` : [])).join(', ');
+}

@@ -1,0 +1,96 @@
+import pLimit from 'p-limit';
+import { checkOrder, sendControl } from '../../client/controls.js';
+import type { ControlOrder, Runs } from '../../client/runs.js';
+import { Fault } from '../../model/fault.js';
+import { isActive, type RunSummary } from '../../model/run.js';
+import { quoted } from '../../model/text.js';
+import { Recent } from './recent.js';
+
+const MOST_RUNS = 200;
+const LIVE_MS = 700;
+const QUEUES_MS = 20_000;
+/** Temporal's client tries for 20 s, and a page must not pass for live that long. */
+const PATIENCE_MS = 6000;
+/** Closing a connection under a call that is being retried throws where nobody can catch it. */
+const CLOSE_AFTER_MS = 60_000;
+
+const REMEDY =
+  'A run is not lost, and goes on when the engine is back. `kubeferry status` starts an embedded engine again. ' +
+  'With a shared service, check Temporal and the workers.';
+
+/** The dashboard's line to Temporal. */
+export class Engine {
+  private connection?: Promise<Runs>;
+  private readonly ids = new Recent<string[]>(2);
+  private readonly summaries = new Recent<RunSummary | undefined>(MOST_RUNS * 5);
+  private readonly warnings = new Recent<string[]>(MOST_RUNS);
+
+  constructor(private readonly connect: () => Promise<Runs>) {}
+
+  /** The latest runs, and any older one that is still active. Newest first. */
+  async runs(): Promise<RunSummary[]> {
+    const read = (activeOnly: boolean): Promise<string[]> =>
+      promptly(
+        this.ids.get(
+          String(activeOnly),
+          () => this.use((runs) => runs.ids({ activeOnly })),
+          () => LIVE_MS,
+        ),
+      );
+    const all = await read(false);
+    const ids = new Set([...all.slice(0, MOST_RUNS), ...(all.length > MOST_RUNS ? await read(true) : [])]);
+    return (await pLimit(8).map([...ids], (id) => this.find(id))).filter((run) => run !== undefined);
+  }
+
+  async run(id: string): Promise<RunSummary> {
+    const run = await this.find(id);
+    if (run) return run;
+    const remedy = 'If Temporal has forgotten it, its history and its report are still under History.';
+    throw new Fault('usage', `There is no run ${quoted(id)}.`, remedy);
+  }
+
+  warningsFor(run: RunSummary): Promise<string[]> {
+    const read = (): Promise<string[]> => this.use((runs) => runs.queues.warningsFor(run));
+    return promptly(this.warnings.get(run.request.token, read, () => QUEUES_MS));
+  }
+
+  /** `failure` is the one that the operator was looking at. Another in the same place deserves a look of its own. */
+  async control(id: string, order: ControlOrder, failure: string | undefined): Promise<void> {
+    checkOrder(order);
+    this.summaries.forget(id);
+    const run = await this.run(id);
+    if (failure !== undefined && !run.failures.some((each) => each.id === failure))
+      throw new Fault('usage', 'That failure has been answered meanwhile.', 'Nothing was sent. Look at the run again.');
+    await this.use((runs) => sendControl(runs, run, order)).finally(() => this.summaries.forget(id));
+  }
+
+  async close(): Promise<void> {
+    await this.connection?.then((runs) => runs.close()).catch(() => {});
+  }
+
+  private find(id: string): Promise<RunSummary | undefined> {
+    const keepMs = (run?: RunSummary): number => (run && !isActive(run.state) ? Number.POSITIVE_INFINITY : LIVE_MS);
+    return promptly(this.summaries.get(id, () => this.use((runs) => runs.find(id)), keepMs));
+  }
+
+  private async use<T>(work: (runs: Runs) => Promise<T>): Promise<T> {
+    this.connection ??= this.connect();
+    const { connection } = this;
+    try {
+      return await work(await connection);
+    } catch (error) {
+      if (error instanceof Fault && error.info.code === 'engine' && this.connection === connection) {
+        this.connection = undefined;
+        setTimeout(() => connection.then((runs) => runs.close()).catch(() => {}), CLOSE_AFTER_MS).unref();
+      }
+      throw error;
+    }
+  }
+}
+
+function promptly<T>(answer: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Fault('engine', 'The engine does not answer.', REMEDY)), PATIENCE_MS);
+    void answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}

@@ -1,0 +1,69 @@
+import type { RunSummary } from '../../model/run.js';
+import type { FailureStatus, RunStatus } from '../../model/status.js';
+import { count, listed } from '../../model/text.js';
+import type { Wave } from '../../model/waves.js';
+import type { Need } from '../api.js';
+import type { Offers } from './offers.js';
+
+/** What a run waits for from a person, with what they need to know to decide. */
+export function needsOf(summary: RunSummary, status: RunStatus, offers: Offers): Need[] {
+  const { run } = status;
+  const failures = summary.failures.map(
+    (failure, index): Need => ({
+      kind: 'failure',
+      id: failure.id,
+      run,
+      failure: status.failures[index] as FailureStatus,
+      offers: offers.forFailure(failure),
+    }),
+  );
+  const approvals = status.waves
+    .filter(({ name }) => summary.waits.some(({ kind, wave }) => kind === 'approval' && wave === name))
+    .map(
+      (wave): Need => ({
+        kind: 'approval',
+        id: `wave ${wave.name}`,
+        run,
+        title: `The wave ${wave.name} needs approval`,
+        facts: [
+          ...approvalFacts(status, wave),
+          offers.refusalOf({ action: 'approve', wave: wave.name ?? '' }) ?? [],
+        ].flat(),
+        offers: [...offers.forWave(wave), ...offers.abort()],
+      }),
+    );
+  const pause: Need = {
+    kind: 'pause',
+    id: 'pause',
+    run,
+    title: 'The run is paused',
+    facts: pauseFacts(status),
+    offers: [...offers.resume(), ...offers.abort()],
+  };
+  return [...failures, ...approvals, ...(summary.state === 'paused' ? [pause] : [])];
+}
+
+function approvalFacts(status: RunStatus, wave: Wave): string[] {
+  const members = status.clusters.filter(({ name, state }) => wave.clusters.includes(name) && state !== 'skipped');
+  const targets = [...new Set(members.flatMap(({ target }) => target ?? []))];
+  const nodes = members.reduce((sum, cluster) => sum + cluster.nodes.length, 0);
+  const size = `${count(members.length, 'cluster')}${nodes > 0 ? ` of ${count(nodes, 'node')}` : ''}`;
+  const how = [targets.length > 0 && `to ${listed(targets)}`, members.length > 1 && `${wave.maxConcurrent} at a time`];
+  const before = status.waves.slice(0, status.waves.indexOf(wave)).map(({ name, clusters }) => {
+    const states = status.clusters.filter((each) => clusters.includes(each.name)).map(({ state }) => state);
+    const tally = [...new Set(states)].map((state) => `${states.filter((each) => each === state).length} ${state}`);
+    return `Before it, the wave ${name}: ${listed(tally)}.`;
+  });
+  return [`${[size, ...how].filter(Boolean).join(', ')}: ${listed(members.map(({ name }) => name))}.`, ...before];
+}
+
+function pauseFacts({ clusters, controls }: RunStatus): string[] {
+  const last = controls.findLast(({ action }) => action === 'pause' || action === 'resume');
+  const failed = clusters.filter(({ state }) => state === 'failed');
+  return [
+    ...(last?.action === 'pause' ? [`Paused by ${last.actor}${last.reason ? `: ${last.reason}` : '.'}`] : []),
+    ...failed
+      .slice(0, 5)
+      .map(({ name, blockers, notes }) => `${name} has failed. ${blockers[0]?.message ?? notes[0] ?? ''}`),
+  ];
+}

@@ -1,0 +1,116 @@
+import { failuresFor, refusalOf } from '../../model/controls.js';
+import type { Failure, RunSummary, Signature } from '../../model/run.js';
+import type { ClusterStatus } from '../../model/status.js';
+import { count, listed } from '../../model/text.js';
+import type { Wave } from '../../model/waves.js';
+import type { Offer, Wish } from '../api.js';
+
+/** The buttons that one person is shown for one run: those that the run would not refuse. */
+export class Offers {
+  constructor(
+    private readonly run: RunSummary,
+    private readonly signer: Signature,
+  ) {}
+
+  refusalOf(wish: Wish): string | undefined {
+    return refusalOf(this.run, { ...this.signer, ...wish, id: '' })?.message;
+  }
+
+  forRun(): Offer[] {
+    const { run } = this.run.request;
+    return [
+      ...this.offer(
+        { action: 'pause' },
+        'Pause',
+        `Pause ${run}?`,
+        'The nodes under way finish, and nothing new starts until someone resumes.',
+      ),
+      ...this.resume(),
+      ...this.abort(),
+    ];
+  }
+
+  resume(): Offer[] {
+    const effect = this.run.clusters.some(({ state }) => state === 'failed')
+      ? 'The clusters under way finish. No other starts, because one has failed.'
+      : 'The run goes on with its next node.';
+    return this.offer({ action: 'resume' }, 'Resume', `Resume ${this.run.request.run}?`, effect);
+  }
+
+  abort(): Offer[] {
+    const effect =
+      'The run ends before its next node, in every cluster, and cannot be resumed. Nothing is rolled back, ' +
+      'and a node that has failed may stay cordoned.';
+    return this.offer({ action: 'abort' }, 'Abort run', `Abort ${this.run.request.run}?`, effect);
+  }
+
+  forWave({ name, clusters }: Wave): Offer[] {
+    if (name === null) return [];
+    const when = this.run.waits.some(({ wave }) => wave === name) ? 'now' : 'when its turn comes';
+    const effect = `The wave starts ${when}, with ${listed(clusters)}. An approval cannot be taken back, but the run can be paused.`;
+    return this.offer({ action: 'approve', wave: name }, 'Approve', `Approve the wave ${name}?`, effect);
+  }
+
+  forCluster({ name, nodes, ...own }: ClusterStatus): Offer[] {
+    const gates = [own, ...nodes].flatMap(({ step, subject, detail, stepEndedAt }) =>
+      step === 'gate' && subject && detail && !stepEndedAt ? [subject] : [],
+    );
+    return [...[...new Set(gates)].flatMap((gate) => this.skipGate(name, gate)), ...this.skipCluster(name)];
+  }
+
+  forFailure(failure: Failure): Offer[] {
+    const { id, cluster, node, step, subject, skippable } = failure;
+    const place = node === undefined ? cluster : `${cluster}/${node}`;
+    const skipHook = (hook: string): Offer[] =>
+      this.offer(
+        { action: 'skip', cluster, node, hook },
+        'Skip hook',
+        `Skip the hook ${hook} on ${place}?`,
+        'The run goes on as if the hook had succeeded, this once.',
+      );
+    const skipNode = (): Offer[] =>
+      this.offer(
+        { action: 'skip', cluster, node },
+        'Skip node',
+        `Skip the node ${place}?`,
+        'The run goes on without this node, which stays as it is now and may stay cordoned.',
+      );
+    const answers = [
+      ...this.retry(failure, place),
+      ...(subject === undefined ? [] : step === 'hook' ? skipHook(subject) : this.skipGate(cluster, subject)),
+      ...(skippable ? skipNode() : []),
+      ...this.skipCluster(cluster),
+    ];
+    return [...answers.map((offer) => ({ ...offer, wish: { ...offer.wish, failure: id } })), ...this.abort()];
+  }
+
+  private retry({ cluster, node, step, subject, rolledBack }: Failure, place: string): Offer[] {
+    const again = rolledBack
+      ? 'The node is upgraded again.'
+      : step === 'soak'
+        ? 'The soak starts again.'
+        : 'The step runs again, and the run goes on if it succeeds.';
+    const others = failuresFor(this.run, { cluster, node }).length - 1;
+    const effect = others > 0 ? `${again} This also retries ${count(others, 'other failed step')} there.` : again;
+    const title = `Retry ${[step, subject].filter(Boolean).join(' ')} on ${place}?`;
+    return this.offer({ action: 'retry', cluster, node }, 'Retry', title, effect).map((offer) => ({
+      ...offer,
+      forDrain: step === 'drain',
+    }));
+  }
+
+  private skipGate(cluster: string, gate: string): Offer[] {
+    const effect = 'The gate is not checked again in this cluster, for the rest of the run.';
+    return this.offer({ action: 'skip', cluster, gate }, 'Skip gate', `Skip the gate ${gate} in ${cluster}?`, effect);
+  }
+
+  private skipCluster(cluster: string): Offer[] {
+    if (this.run.clusters.length === 1) return [];
+    const effect = 'The cluster stays as it is now, even half upgraded, and the run goes on to the next.';
+    return this.offer({ action: 'skip', cluster }, 'Skip cluster', `Skip the cluster ${cluster}?`, effect);
+  }
+
+  private offer(wish: Wish, label: string, title: string, effect: string): Offer[] {
+    return this.refusalOf(wish) === undefined ? [{ run: this.run.request.run, wish, label, title, effect }] : [];
+  }
+}

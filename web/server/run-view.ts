@@ -1,0 +1,52 @@
+import type { RunSummary, State } from '../../model/run.js';
+import type { ClusterStatus, RunStatus } from '../../model/status.js';
+import { releaseIn, sortVersions } from '../../model/version.js';
+import type { ClusterBrief, RunBrief, RunHead, RunView, Tally } from '../api.js';
+import { needsOf } from './needs.js';
+import type { Offers } from './offers.js';
+
+export function runBrief({ request, state, startedAt, endedAt, clusters }: RunSummary): RunBrief {
+  const { run, kind, actor, reason = null, ticket = null } = request;
+  return { run, kind, state, actor, reason, ticket, startedAt, endedAt, clusters: tallyOf(clusters) };
+}
+
+export function runHead(summary: RunSummary, status: RunStatus, offers: Offers): RunHead {
+  const { waitingFor } = status;
+  const waits = status.waits.filter(({ kind }) => kind !== 'approval');
+  const gate = waitingFor?.kind === 'gate' && summary.failures.length === 0 ? [waitingFor] : [];
+  return {
+    ...runBrief(summary),
+    state: status.state,
+    clusters: tallyOf(status.clusters),
+    requested: status.requested,
+    needs: needsOf(summary, status, offers),
+    // A wave's clusters all soak at once, and say the same.
+    waits: [...new Map([...waits, ...gate].map(({ message, until }) => [message, { message, until }])).values()],
+    offers: offers.forRun(),
+  };
+}
+
+export function runView(summary: RunSummary, status: RunStatus, offers: Offers): RunView {
+  const briefs = new Map(status.clusters.map((cluster) => [cluster.name, clusterBrief(summary, cluster)]));
+  const waves = status.waves.map((wave) => ({
+    ...wave,
+    clusters: wave.clusters.flatMap((name) => briefs.get(name) ?? []),
+    offers: offers.forWave(wave),
+  }));
+  return { ...runHead(summary, status, offers), waves };
+}
+
+export function clusterBrief({ request }: RunSummary, { name, state, target, nodes }: ClusterStatus): ClusterBrief {
+  const versions = versionsOf(nodes.map(({ version }) => version));
+  return { name, state, run: { id: request.run, kind: request.kind }, versions, target, nodes: tallyOf(nodes) };
+}
+
+export function versionsOf(versions: Iterable<string | null>): string[] {
+  return sortVersions([...new Set(versions)].flatMap((version) => releaseIn(version ?? undefined) ?? []));
+}
+
+function tallyOf(things: readonly { state: State }[]): Tally {
+  const tally: Tally = {};
+  for (const { state } of things) tally[state] = (tally[state] ?? 0) + 1;
+  return tally;
+}
