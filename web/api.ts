@@ -1,4 +1,5 @@
 // What the dashboard's server and its page say to each other. It is no promise to scripts, which have `-o json`.
+import type { AuditEvent } from '../model/audit/events.js';
 import type { FaultInfo } from '../model/fault.js';
 import type { Finding } from '../model/finding.js';
 import type { StepRecord } from '../model/progress.js';
@@ -114,6 +115,23 @@ export interface LogPage {
   /** How many lines match, from the start. */
   total: number;
   cursor: string;
+}
+
+export interface HistoryRow extends Pick<AuditEvent, 'hash' | 'time' | 'run' | 'cluster' | 'node'> {
+  text: string;
+  failed: boolean;
+  /** Only where a person chose it. */
+  decision?: Pick<AuditEvent, 'actor' | 'actorSource' | 'reason' | 'ticket'>;
+}
+
+export interface HistoryPage {
+  /** In the audit record, newest first. */
+  runs: string[];
+  /** The latest of those that match, newest first. */
+  rows: HistoryRow[];
+  total: number;
+  /** The files that could not be read. */
+  damaged: string[];
 }
 
 /** Every answer says when it was given, so that no duration rests on the browser's clock or runs on in an outage. */

@@ -2,6 +2,7 @@ import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import type { Overview } from '../api.js';
 import { Controls } from './controls.js';
 import { FleetPage } from './fleet.js';
+import { HistoryPane } from './history.js';
 import { type Live, type Outage, ReportOutage, useLive } from './live.js';
 import { Prose } from './parts.js';
 import { link, type Route, useRoute } from './route.js';
@@ -61,6 +62,7 @@ export function App() {
 function Page({ route: { path, query }, overview }: { route: Route; overview: Live<Overview> }) {
   const [section, run] = path;
   if (section === 'runs') return run ? <RunPage id={run} query={query} /> : <RunsPage />;
+  if (section === 'history') return <HistoryPane query={query} />;
   if (overview.data && overview.at) return <FleetPage overview={overview.data} now={overview.at} />;
   return overview.problem ? null : <p class="empty">Loading…</p>;
 }

@@ -5,6 +5,7 @@ import { ask, LOST_SERVER, problemOf } from './http.js';
 
 /** A little more than the server waits for the engine, so that the one at fault is named. */
 const OVERDUE_MS = 8000;
+const OVERDUE: Problem = { ...LOST_SERVER, message: "The dashboard's server has not answered in time." };
 const REFRESH = 'kubeferry-refresh';
 
 export interface Live<T> extends Partial<Answer<T>> {
@@ -51,10 +52,7 @@ export function useLive<T>(
       const mine = latest;
       // Counted from the last answer, so that a laptop that wakes does not show last night as now.
       const left = Math.max(1000, answeredAt + everyMs + OVERDUE_MS - Date.now());
-      overdue = setTimeout(
-        () => setLive((old) => (old.at && !old.problem ? { ...old, problem: LOST_SERVER } : old)),
-        left,
-      );
+      overdue = setTimeout(() => setLive((old) => (old.at && !old.problem ? { ...old, problem: OVERDUE } : old)), left);
       const outcome = await read(last).then(
         (answer): Live<T> => answer,
         (error: unknown): Live<T> => ({ problem: problemOf(error) }),

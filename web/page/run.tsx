@@ -7,6 +7,7 @@ import { useLive } from './live.js';
 import { Logs } from './logs.js';
 import { Needs } from './needs.js';
 import { Badge, Find, Pending } from './parts.js';
+import { ReportButtons } from './report.js';
 import { link, type Route, runLink } from './route.js';
 import { RunCard } from './run-head.js';
 import { TimelinePane } from './timeline.js';
@@ -35,7 +36,9 @@ export function RunPage({ id, query }: { id: string; query: Route['query'] }) {
             {run.kind} {run.run}
           </h1>
         }
-      />
+      >
+        <ReportButtons run={id} />
+      </RunCard>
       <nav class="tabs ruled" aria-label="Views of the run">
         {Object.entries(TABS).map(([name, label]) => (
           <a key={name} href={runLink(id, { cluster, tab: name })} aria-current={name === tab ? 'page' : undefined}>

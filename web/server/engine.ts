@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { checkOrder, sendControl } from '../../client/controls.js';
 import type { ControlOrder, Runs } from '../../client/runs.js';
 import { Fault } from '../../model/fault.js';
+import type { StoreSpec } from '../../model/fleet/spec.js';
 import { isActive, type RunSummary } from '../../model/run.js';
 import { quoted } from '../../model/text.js';
 import { Recent } from './recent.js';
@@ -21,6 +22,7 @@ const REMEDY =
 /** The dashboard's line to Temporal. */
 export class Engine {
   private connection?: Promise<Runs>;
+  private readonly stores = new Map<string, StoreSpec>();
   private readonly ids = new Recent<string[]>(2);
   private readonly summaries = new Recent<RunSummary | undefined>(MOST_RUNS * 5);
   private readonly warnings = new Recent<string[]>(MOST_RUNS);
@@ -44,9 +46,17 @@ export class Engine {
 
   async run(id: string): Promise<RunSummary> {
     const run = await this.find(id);
-    if (run) return run;
+    if (run) {
+      this.stores.set(id, run.request.store);
+      return run;
+    }
     const remedy = 'If Temporal has forgotten it, its history and its report are still under History.';
     throw new Fault('usage', `There is no run ${quoted(id)}.`, remedy);
+  }
+
+  /** Of a run that has been looked at. It asks nothing, and so answers in an outage too. */
+  storeOf(id: string): StoreSpec | undefined {
+    return this.stores.get(id);
   }
 
   warningsFor(run: RunSummary): Promise<string[]> {

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { Fault } from '../../model/fault.js';
+import { parseMoment } from '../../model/moment.js';
+import { quoted } from '../../model/text.js';
 import { MOST_REASON_LENGTH, type Wish } from '../api.js';
 
 const word = z.string().min(1).max(300);
@@ -37,6 +39,22 @@ export const LANES = z.strictObject({
 });
 
 export const LOG = z.strictObject({ node: maybe, step: maybe, find: maybe, cursor: maybe });
+
+const moment = word.transform((text, context) => {
+  const parsed = parseMoment(text, Date.now());
+  if (!parsed) context.addIssue(`${quoted(text)} is not a time such as 2027-03-01, 2027-03-01T22:00Z or 7d.`);
+  return parsed;
+});
+
+export const HISTORY = z.strictObject({
+  ...where,
+  run: maybe,
+  since: moment.optional(),
+  until: moment.optional(),
+  show: z.enum(['main', 'decisions', 'commands', 'all']).default('main'),
+});
+
+export const REPORT = z.strictObject({ format: z.enum(['html', 'markdown']) });
 
 export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
   const result = schema.safeParse(input);
