@@ -71,7 +71,7 @@ scenario('dashboard', { workers: 1 }, (scene) => {
     await shoot(page, 'lab-2-approval');
     await control(page, 'Approve', APPROVAL);
     await page.getByRole('link', { name: /shop-eu.*running/ }).click();
-    await page.getByText(/^control-plane, ([3-5]\ds|\dm)/).waitFor(LONG);
+    await page.getByTitle(/^control-plane, /).first().waitFor(LONG);
     await shoot(page, 'lab-3-running');
   });
 
@@ -90,7 +90,7 @@ scenario('dashboard', { workers: 1 }, (scene) => {
 
   it('has the hook retried, and ends', async () => {
     await control(page, 'Retry', RETRY);
-    await page.getByText(/^kubelet, /).waitFor(LONG);
+    await page.getByTitle(/^kubelet, /).nth(1).waitFor(LONG);
     await shoot(page, 'lab-6-retried');
     await page.locator('.run .badge.succeeded').waitFor(LONG);
     await expectWhollyAt(scene.cluster, '1.32.3');

@@ -19,7 +19,9 @@ export function App() {
     setOutages((all) => [...all, outage]);
     return () => setOutages((all) => all.filter((each) => each !== outage));
   }, []);
-  const outage = overview.problem ? { problem: overview.problem, since: overview.at } : outages[0];
+  // The history needs no engine, and answers for its own age.
+  const since = route.path[0] === 'history' ? outages[0]?.since : overview.at;
+  const outage = overview.problem ? { problem: overview.problem, since } : outages[0];
   const needs = overview.data?.active.reduce((sum, run) => sum + run.needs.length, 0) ?? 0;
   const name = [overview.data?.fleet, 'kubeferry'].filter(Boolean).join(' · ');
   const title = `${outage ? '(not live) ' : needs > 0 ? `(${needs}) ` : ''}${name}`;

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { count } from '../../model/text.js';
-import type { RunHead, WaveView } from '../api.js';
+import type { RunHead } from '../api.js';
+import { totalOf } from '../tally.js';
 import { Buttons } from './controls.js';
 import { Badge, Bar } from './parts.js';
-import { describeTally, elapsed, moment, totalOf } from './words.js';
+import { describeTally, elapsed, moment } from './words.js';
 
 interface RunCardProps {
   run: RunHead;
@@ -45,15 +46,4 @@ export function RunCard({ run, now, heading, children }: RunCardProps) {
       ))}
     </section>
   );
-}
-
-export function describeWave({ clusters, maxConcurrent, approval, soak }: WaveView<unknown>): string {
-  return [
-    count(clusters.length, 'cluster'),
-    clusters.length > 1 && `${maxConcurrent} at a time`,
-    approval && (approval === 'other-person' ? "another person's approval" : 'approval'),
-    soak && `soak ${soak}`,
-  ]
-    .filter(Boolean)
-    .join(' · ');
 }

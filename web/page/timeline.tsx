@@ -1,13 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { State } from '../../model/run.js';
 import type { Timeline } from '../api.js';
+import { totalOf } from '../tally.js';
 import { Buttons } from './controls.js';
 import { address } from './http.js';
 import { Lanes } from './lanes.js';
 import { useLive } from './live.js';
 import { Badge, Bar, Find, Pending, Prose, StateFilter, Versions } from './parts.js';
 import { runLink } from './route.js';
-import { totalOf } from './words.js';
 
 const AT_FIRST = 20;
 const MORE = 100;

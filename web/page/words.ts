@@ -34,10 +34,6 @@ export function stepLabel({ step, subject }: { step: string; subject?: string })
   return subject ? `${step} ${subject}` : step;
 }
 
-export function totalOf(tally: Tally): number {
-  return Object.values(tally).reduce((sum, amount) => sum + amount, 0);
-}
-
 export function describeTally(tally: Tally): string {
   return STATES.flatMap((state) => (tally[state] ? `${tally[state]} ${state}` : [])).join(', ');
 }

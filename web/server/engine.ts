@@ -7,9 +7,9 @@ import { isActive, type RunSummary } from '../../model/run.js';
 import { quoted } from '../../model/text.js';
 import { Recent } from './recent.js';
 
-const MOST_RUNS = 200;
+const MOST_RUNS = 500;
 const LIVE_MS = 700;
-const QUEUES_MS = 20_000;
+const SELDOM_MS = 10_000;
 /** Temporal's client tries for 20 s, and a page must not pass for live that long. */
 const PATIENCE_MS = 6000;
 /** Closing a connection under a call that is being retried throws where nobody can catch it. */
@@ -22,6 +22,7 @@ const REMEDY =
 /** The dashboard's line to Temporal. */
 export class Engine {
   private connection?: Promise<Runs>;
+  private lastActive = '';
   private readonly stores = new Map<string, StoreSpec>();
   private readonly ids = new Recent<string[]>(2);
   private readonly summaries = new Recent<RunSummary | undefined>(MOST_RUNS * 5);
@@ -31,16 +32,15 @@ export class Engine {
 
   /** The latest runs, and any older one that is still active. Newest first. */
   async runs(): Promise<RunSummary[]> {
-    const read = (activeOnly: boolean): Promise<string[]> =>
-      promptly(
-        this.ids.get(
-          String(activeOnly),
-          () => this.use((runs) => runs.ids({ activeOnly })),
-          () => LIVE_MS,
-        ),
-      );
-    const all = await read(false);
-    const ids = new Set([...all.slice(0, MOST_RUNS), ...(all.length > MOST_RUNS ? await read(true) : [])]);
+    const list = (key: string, activeOnly: boolean, keepMs: number): Promise<string[]> => {
+      const read = (): Promise<string[]> => this.use((runs) => runs.ids({ activeOnly }));
+      return promptly(this.ids.get(key, read, () => keepMs));
+    };
+    const active = await list('active', true, LIVE_MS);
+    // The whole list may be long, and hardly changes unless the active runs do.
+    if (active.join() !== this.lastActive) this.ids.forget('all');
+    this.lastActive = active.join();
+    const ids = new Set([...(await list('all', false, SELDOM_MS)).slice(0, MOST_RUNS), ...active]);
     return (await pLimit(8).map([...ids], (id) => this.find(id))).filter((run) => run !== undefined);
   }
 
@@ -61,7 +61,7 @@ export class Engine {
 
   warningsFor(run: RunSummary): Promise<string[]> {
     const read = (): Promise<string[]> => this.use((runs) => runs.queues.warningsFor(run));
-    return promptly(this.warnings.get(run.request.token, read, () => QUEUES_MS));
+    return promptly(this.warnings.get(run.request.token, read, () => SELDOM_MS));
   }
 
   /** `failure` is the one that the operator was looking at. Another in the same place deserves a look of its own. */

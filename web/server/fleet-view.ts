@@ -32,7 +32,7 @@ async function lastSeen(spec: ClusterSpec, runs: RunSummary[], records: Records)
       for (const node of seen.status.nodes) versions.set(node.name, versions.get(node.name) ?? node.version);
       if (seen.plan?.nodes.length) break;
     }
-    const aim = isActive(run.state) ? status.target : target;
+    const aim = isActive(run.state) ? (status.target ?? target) : target;
     return { ...clusterBrief(run, status), versions: versionsOf(versions.values()), target: aim };
   }
   return { name, state: null, run: null, versions: [], target, nodes: {} };

@@ -34,7 +34,14 @@ export function liveRoutes(engine: Engine, file: FleetFile): Hono<Signed> {
       waves: await fleetView(fleet, runs, records),
     });
   });
-  api.get('/runs', async (c) => answer(c, (await engine.runs()).map(runBrief)));
+  api.get('/runs', async (c) => {
+    const runs = await engine.runs();
+    const undone = new Set(runs.map(({ request }) => request.undoes?.token));
+    const briefs = runs.map(async (run) =>
+      runBrief(run, undone.has(run.request.token) ? await records.status(run) : undefined),
+    );
+    return answer(c, await Promise.all(briefs));
+  });
   api.get('/runs/:run', async (c) => {
     const run = await engine.run(c.req.param('run'));
     return answer(c, runView(run, await records.status(run), new Offers(run, c.var.signer)));

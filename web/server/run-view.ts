@@ -1,12 +1,15 @@
-import type { RunSummary, State } from '../../model/run.js';
+import type { RunSummary } from '../../model/run.js';
 import type { ClusterStatus, RunStatus } from '../../model/status.js';
 import { releaseIn, sortVersions } from '../../model/version.js';
-import type { ClusterBrief, RunBrief, RunHead, RunView, Tally } from '../api.js';
+import type { ClusterBrief, RunBrief, RunHead, RunView } from '../api.js';
+import { tallyOf } from '../tally.js';
 import { needsOf } from './needs.js';
 import type { Offers } from './offers.js';
 
-export function runBrief({ request, state, startedAt, endedAt, clusters }: RunSummary): RunBrief {
-  const { run, kind, actor, reason = null, ticket = null } = request;
+/** A summary does not know that its run was rolled back later. Its status does. */
+export function runBrief(summary: RunSummary, status?: RunStatus): RunBrief {
+  const { run, kind, actor, reason = null, ticket = null } = summary.request;
+  const { state, startedAt, endedAt, clusters } = status ?? summary;
   return { run, kind, state, actor, reason, ticket, startedAt, endedAt, clusters: tallyOf(clusters) };
 }
 
@@ -15,9 +18,7 @@ export function runHead(summary: RunSummary, status: RunStatus, offers: Offers):
   const waits = status.waits.filter(({ kind }) => kind !== 'approval');
   const gate = waitingFor?.kind === 'gate' && summary.failures.length === 0 ? [waitingFor] : [];
   return {
-    ...runBrief(summary),
-    state: status.state,
-    clusters: tallyOf(status.clusters),
+    ...runBrief(summary, status),
     requested: status.requested,
     needs: needsOf(summary, status, offers),
     // A wave's clusters all soak at once, and say the same.
@@ -43,10 +44,4 @@ export function clusterBrief({ request }: RunSummary, { name, state, target, nod
 
 export function versionsOf(versions: Iterable<string | null>): string[] {
   return sortVersions([...new Set(versions)].flatMap((version) => releaseIn(version ?? undefined) ?? []));
-}
-
-function tallyOf(things: readonly { state: State }[]): Tally {
-  const tally: Tally = {};
-  for (const { state } of things) tally[state] = (tally[state] ?? 0) + 1;
-  return tally;
 }

@@ -1,0 +1,223 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { failAt, holdAt } from '../fakes/faults.js';
+import { hasBrowser, launchBrowser } from '../support/browser.js';
+import { button, control, MARKUP, openDashboard, shoot } from '../support/dashboard-page.js';
+import { Rig } from '../workflows/rig.js';
+import { seedLargeRun } from './seed.js';
+import { serve, TOKEN } from './site.js';
+
+describe.skipIf(!hasBrowser())('the page', { timeout: 300_000 }, () => {
+  const rig = new Rig();
+  let browser, page, mishaps;
+
+  beforeAll(async () => {
+    [browser] = await Promise.all([launchBrowser(), rig.start()]);
+  });
+  afterAll(async () => {
+    await browser?.close();
+    await rig.stop();
+  });
+  afterEach(async () => {
+    const injected = await page.locator('.injected').count();
+    await page.context().close();
+    expect([injected, mishaps]).toEqual([0, []]);
+  });
+
+  async function open(settings, fragment = `#token=${TOKEN}`) {
+    const site = await serve(rig, settings);
+    onTestFinished(() => site.close());
+    ({ page, mishaps } = await openDashboard(browser, site.url + fragment));
+    return site;
+  }
+  async function start(worlds, settings, more = {}) {
+    const order = { ...rig.order('upgrade', worlds, settings), actor: 'ops@laptop', ...more };
+    await rig.runs.start(order);
+    return { ...order, site: await open({ clusters: order.clusters }) };
+  }
+  const heading = (name) => page.getByRole('heading', { name }).waitFor();
+  const follow = (name) => page.getByRole('link', { name }).first().click();
+  const focused = () => page.evaluate(() => document.activeElement.name || document.activeElement.textContent);
+  const answers = async (times) => {
+    for (let n = 0; n < times; n++) await page.waitForResponse('**/api/overview');
+  };
+
+  it('asks for the token, and keeps it out of the address and of cookies', async () => {
+    const { url } = await open({ clusters: rig.order('upgrade', rig.world()).clusters }, '');
+    await page.getByLabel('Link or token').fill('a guess');
+    await page.keyboard.press('Enter');
+    await page.getByText('That is not the token.').waitFor();
+    await shoot(page, 'sign-in');
+    await page.goto(`${url}#token=${TOKEN}`);
+    await page.getByRole('link', { name: /no run unknown → 1\.32\.3/ }).waitFor();
+    expect([page.url(), await page.context().cookies()]).toEqual([`${url}#/`, []]);
+  });
+
+  it('approves, retries, skips, pauses, resumes and aborts, each with its reason', async () => {
+    const [first, second] = [rig.world(['cp1', 'w1']), rig.world(['cp1'])];
+    first.labels = { env: 'canary' };
+    failAt(first, 'drain w1', { times: 2, code: 'drain' });
+    const waves = [
+      { name: 'canary', select: first.labels, approval: 'required' },
+      { name: 'rest', approval: 'required' },
+    ];
+    const { run } = await start([first, second], { waves });
+    await heading('The wave canary needs approval');
+    await control(page, 'Pause', 'Not yet');
+    await page.getByText(/^Paused by .*: Not yet$/).waitFor();
+    await shoot(page, 'paused');
+    await control(page, 'Resume', 'Now');
+    await control(page, 'Approve', 'Agreed');
+    await heading(`drain failed on ${first.name}/w1`);
+    expect(await page.locator('main > :first-child').innerText()).toMatch(
+      /^Waiting for you.*It broke.*E: broke.*Mend it/s,
+    );
+    await control(page, 'Retry', 'Once more', { 'Give the drain': '30m', 'Delete these pods': 'shop/cart' });
+    await rig.rest(run);
+    await answers(2);
+    await control(page, 'Skip node', 'Bad disk');
+    await page.getByText('Before it, the wave canary: 1 partial.').waitFor();
+    await page.getByRole('link', { name: /partial 1\.31\.4 → 1\.32\.3/ }).waitFor();
+    await shoot(page, 'approval');
+    await control(page, 'Abort run', 'Enough');
+    await page.getByText('No run is active').waitFor();
+    expect(await rig.rest(run)).toMatchObject({
+      state: 'aborted',
+      controls: [
+        { action: 'pause', reason: 'Not yet' },
+        { action: 'resume', reason: 'Now' },
+        { action: 'approve', reason: 'Agreed', wave: 'canary' },
+        { action: 'retry', reason: 'Once more', node: 'w1', drainTimeout: '30m', deletePods: ['shop/cart'] },
+        { action: 'skip', reason: 'Bad disk', cluster: first.name, node: 'w1' },
+        { action: 'abort', reason: 'Enough' },
+      ],
+    });
+  });
+
+  it('streams the log, and shows markup as text in every view', async () => {
+    const [world, other] = [rig.world(['cp1']), rig.world(['cp1'])];
+    other.blockers = [
+      { check: 'swap', severity: 'blocker', blocking: true, nodes: [MARKUP], message: MARKUP, remedy: MARKUP },
+    ];
+    const hold = holdAt(world, 'discover');
+    const script = rig.script(`echo '${MARKUP}'; exit 1`);
+    const hooks = { beforeCluster: [{ name: 'os', runOn: 'worker', run: script }] };
+    const skipped = rig.world(['cp1']);
+    failAt(skipped, 'discover');
+    const { run } = await start([world, skipped, other], { hooks }, { actor: MARKUP, reason: MARKUP, ticket: MARKUP });
+    const showsIt = (selector) => page.locator(selector).getByText(MARKUP).first().waitFor();
+    await hold.reached;
+    await follow(run);
+    await showsIt('.run');
+    await follow('Logs');
+    await page.getByRole('log').getByText('started').waitFor();
+    hold.release();
+    await showsIt('.log');
+    await showsIt('.evidence');
+    expect((await page.getByRole('log').innerText()).match(/discover\s+started/g)).toHaveLength(1);
+    await control(page, 'Skip hook', `Skipped ${MARKUP}`);
+    await heading(`discover failed on ${skipped.name}`);
+    await control(page, 'Skip cluster', 'Out of reach');
+    await follow('Findings');
+    await showsIt('.finding');
+    await rig.rest(run);
+    const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Report').click()]);
+    expect(download.suggestedFilename()).toBe(`kubeferry-${run}.html`);
+    expect(readFileSync(await download.path(), 'utf8')).toContain('Out of reach');
+    await follow('Runs');
+    await showsIt('table');
+    await shoot(page, 'runs');
+    await follow('History');
+    await page
+      .getByRole('row', { name: /skipped the hook os/ })
+      .getByText(`Skipped ${MARKUP}`)
+      .waitFor();
+    await page.getByLabel('Since').fill('last week');
+    await page.keyboard.press('Enter');
+    await page.getByText('"last week" is not a time').waitFor();
+  });
+
+  it('is driven by keyboard, and keeps the focus and a half-typed reason while the run changes', async () => {
+    const world = rig.world(['cp1']);
+    failAt(world, 'discover', { times: 2 });
+    const { run } = await start(world);
+    const tabTo = async (label) => {
+      for (let presses = 0; (await focused()) !== label; presses++) {
+        expect(presses, `presses of Tab to reach ${label}`).toBeLessThan(15);
+        await page.keyboard.press('Tab');
+      }
+    };
+    await heading('discover failed');
+    await tabTo('Retry');
+    await answers(2);
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.press('Escape');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    expect(await focused()).toBe('Retry');
+
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.press('Enter');
+    await page.keyboard.type('The link is');
+    await rig.control(run, 'retry');
+    await rig.rest(run);
+    await answers(2);
+    await page.keyboard.type(' back');
+    expect(await page.getByLabel('Reason').inputValue()).toBe('The link is back');
+    await page.keyboard.press('Enter');
+    await page.getByText('That failure has been answered meanwhile.').waitFor();
+    await shoot(page, 'dialog');
+
+    await page.keyboard.press('Escape');
+    await tabTo('Abort run');
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor();
+    await page.keyboard.type('No use\n');
+    await page.getByRole('status').getByText(`Accepted: Abort ${run}.`).waitFor();
+    expect((await rig.rest(run)).controls.map(({ reason }) => reason)).toEqual(['CHG-1', 'No use']);
+  });
+
+  it('says when it has lost the server or the engine, and turns its controls off', async () => {
+    const { run, site, clusters } = await start(rig.world(['cp1']), { waves: [{ name: 'all', approval: 'required' }] });
+    const expectOutage = async (words) => {
+      await page.getByRole('alert').getByText(words).waitFor();
+      expect(await page.title()).toContain('(not live)');
+      await button(page, 'Approve').click({ force: true });
+      expect([await button(page, 'Approve').isEnabled(), await page.getByRole('dialog').count()]).toEqual([false, 0]);
+    };
+    await heading('The wave all needs approval');
+    await site.close();
+    await expectOutage(/server does not answer. This page shows the state at/);
+    const again = await serve(rig, { clusters, port: Number(new URL(site.url).port) });
+    onTestFinished(() => again.close());
+    await page.getByText('Live', { exact: true }).waitFor();
+
+    await rig.stopWorker();
+    await expectOutage('The engine does not answer.').finally(() =>
+      shoot(page, 'outage').then(() => rig.startWorker()),
+    );
+    await page.getByText('Live', { exact: true }).waitFor();
+    await rig.control(run, 'abort');
+  });
+
+  it('stays short with 200 clusters and 1,000 nodes', async () => {
+    await open(await seedLargeRun(rig.store));
+    await heading('drain failed on prod-040/worker-612');
+    expect([await page.locator('.squares a').count(), await page.locator('.tile').count()]).toEqual([200, 4]);
+    await shoot(page, 'large-fleet');
+    await button(page, 'All clusters').click();
+    await page.getByRole('link', { name: /^canary-002 succeeded 1\.32\.3/ }).waitFor();
+    await button(page, '1 waiting').click();
+    await expect.poll(() => page.locator('.tile').count()).toBe(1);
+    await follow(/^prod-040/);
+    await page.getByText('There are 980 more.').waitFor();
+    await button(page, 'worker-612').click();
+    await shoot(page, 'large-run');
+    await page.getByLabel('Find a node').fill('worker-99');
+    await expect.poll(() => page.getByRole('button', { name: /^worker/ }).count(), { timeout: 30_000 }).toBe(10);
+    await follow('Findings');
+    await page.getByText('and 196 more').waitFor();
+    await shoot(page, 'large-findings');
+  });
+});
