@@ -31,8 +31,7 @@ export async function drain(step: Step, { node, hop, returningTo }: DrainInput):
 
   // Before the cordon, so that a drain which cannot be done leaves the node in service.
   await podsToRemove(step, node);
-  const ours = (await records.entry('cordon', hop, node.name)) !== undefined;
-  if (ours || !(await cluster.api.node(node.name)).cordoned) {
+  if ((await records.hasCordoned(node.name)) || !(await cluster.api.node(node.name)).cordoned) {
     await records.record({ kind: 'cordon', hop, node });
     await cluster.api.setCordoned(node.name, true);
   }
@@ -46,11 +45,10 @@ export async function uncordon(step: Step, { node, hop }: { node: NodeRef; hop: 
   for (const token of [request.token, request.undoes?.token]) {
     if (token === undefined) continue;
     const records = step.recordsOf(token);
-    for (const entry of await records.cordonsOn(node.name)) {
-      await cluster.api.setCordoned(node.name, false);
-      await records.strike('cordon', entry.hop, node.name);
-      log.line('Uncordoned.');
-    }
+    if (!(await records.hasCordoned(node.name))) continue;
+    await cluster.api.setCordoned(node.name, false);
+    await records.strikeCordon(node.name);
+    log.line('Uncordoned.');
   }
 }
 

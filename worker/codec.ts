@@ -1,10 +1,16 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { DataConverter, Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 
 const ENCODING = 'binary/kubeferry-aes-256-gcm-v1';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+/** Only lists of nodes or clusters are larger, and they shrink to a tenth. */
+const COMPRESS_FROM_BYTES = 8192;
+const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
+/** Marks a compressed payload. Any other starts with a bracket. */
+const COMPRESSED = Buffer.from('b');
 const NOTHING: Payload = { metadata: { encoding: Buffer.from('binary/null') } };
 
 /**
@@ -23,11 +29,8 @@ export class SealingCodec implements PayloadCodec {
         name,
         Buffer.from(value).toString('base64'),
       ]);
-      const body = [
-        cipher.update(`${JSON.stringify(fields)}\n`),
-        cipher.update(data ?? Buffer.alloc(0)),
-        cipher.final(),
-      ];
+      const plain = Buffer.concat([Buffer.from(`${JSON.stringify(fields)}\n`), data ?? Buffer.alloc(0)]);
+      const body = [cipher.update(packed(plain)), cipher.final()];
       return {
         metadata: { encoding: Buffer.from(ENCODING), audience: audience(context) },
         data: Buffer.concat([nonce, cipher.getAuthTag(), ...body]),
@@ -60,12 +63,22 @@ export class SealingCodec implements PayloadCodec {
       authTagLength: TAG_BYTES,
     });
     decipher.setAAD(sealedFor).setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-    const plain = Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
+    const plain = unpacked(
+      Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]),
+    );
     const end = plain.indexOf('\n');
     const fields = JSON.parse(plain.subarray(0, end).toString()) as [string, string][];
     const metadata = Object.fromEntries(fields.map(([name, value]) => [name, Buffer.from(value, 'base64')]));
     return { metadata, data: plain.subarray(end + 1) };
   }
+}
+
+function packed(plain: Buffer): Buffer {
+  return plain.length < COMPRESS_FROM_BYTES ? plain : Buffer.concat([COMPRESSED, brotliCompressSync(plain, QUICKLY)]);
+}
+
+function unpacked(body: Buffer): Buffer {
+  return body[0] === COMPRESSED[0] ? brotliDecompressSync(body.subarray(1)) : body;
 }
 
 function audience(context: SerializationContext | undefined): Buffer {

@@ -2,6 +2,7 @@ import type { NodeRef } from '../model/facts.js';
 import { trusted } from './call-step.js';
 import { ClusterRun } from './cluster-run.js';
 import type { ClusterInput, ClusterOutcome } from './messages.js';
+import { doChore } from './shift.js';
 
 /** `backup create`. It takes no lock, so that it works beside a run that waits. */
 export function backUpCluster(input: ClusterInput | undefined): Promise<ClusterOutcome> {
@@ -15,7 +16,7 @@ export function backUpCluster(input: ClusterInput | undefined): Promise<ClusterO
 /** Returns the backup's ID. */
 export async function backUp(run: ClusterRun, nodes: readonly NodeRef[], hop?: string): Promise<string> {
   const backup = backupId(hop && `before-${hop}`);
-  await run.sideBySide(nodes, (node) => run.step('save-files', { node, backup, hop }));
+  await doChore(run, 'save-files', { nodes, backup, hop });
   await run.step('snapshot', { backup, hop });
   await run.step('trial-restore', { backup, hop });
   return backup;

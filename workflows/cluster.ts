@@ -4,11 +4,13 @@ import type { Hop } from '../model/hops.js';
 import { listed } from '../model/text.js';
 import { backUp } from './backup.js';
 import { trusted } from './call-step.js';
-import { Blocked, ClusterRun } from './cluster-run.js';
+import { ClusterRun } from './cluster-run.js';
+import { Blocked } from './crew.js';
 import { passGates } from './gates.js';
 import { runHooks, runRemainingHooks } from './hooks.js';
 import type { ClusterInput, ClusterOutcome } from './messages.js';
 import { upgradeKubelets, upgradeWorkerNodes } from './rollout.js';
+import { doChore } from './shift.js';
 
 /** An autoscaler could go on adding old nodes for ever. */
 const ROUNDS_FOR_LATE_NODES = 3;
@@ -24,7 +26,7 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
     await run.lock();
     let plan = await preflight(run);
     if (plan.hops.length > 0 && !preparing && (await run.calendar.clearance())) plan = await preflight(run);
-    run.outcome.skippedNodes.push(...plan.excluded);
+    run.skippedNodes.push(...plan.excluded);
     const [first, last] = [plan.hops[0], plan.hops.at(-1)];
     if (first === undefined || last === undefined) return;
 
@@ -46,7 +48,7 @@ export function upgradeCluster(input: ClusterInput | undefined): Promise<Cluster
       });
       await upgradeKubelets(run, { from, hop, backup }, work.kubelets);
       await upgradeWorkerNodes(run, { from, hop, backup }, work);
-      const behind = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: true });
+      const behind = await run.step('verify', { hop, skipped: run.skippedNodes, checkVersions: true });
       if (hop === last.to) await upgradeLateNodes(run, stage, { from, hop, backup }, behind);
     }
     await runHooks(run, 'afterCluster', whole);
@@ -69,12 +71,9 @@ function stager(run: ClusterRun, hops: readonly Hop[]): Stage {
   return async (nodes, options) => {
     const fresh = nodes.filter(({ name }) => options?.again || !staged.has(name));
     if (fresh.length === 0) return undefined;
-    await run.sideBySide(fresh, (node) => run.step('stage-packages', { node, versions }));
+    await doChore(run, 'stage-packages', { nodes: fresh, versions });
     const images = await run.step('list-images', { versions });
-    await run.sideBySide(fresh, async (node) => {
-      const blocker = await run.step('prepull', { node, images, disrupted: run.outcome.disrupted });
-      if (blocker) throw new Blocked([blocker]);
-    });
+    await doChore(run, 'prepull', { nodes: fresh, images, disrupted: run.outcome.disrupted });
     for (const { name } of fresh) staged.add(name);
     return images.coreDnsRepository;
   };
@@ -125,16 +124,16 @@ async function upgradeLateNodes(
 ): Promise<void> {
   const { hop, backup } = place;
   let late = found;
-  for (let round = 0; late.length > 0 && round < ROUNDS_FOR_LATE_NODES; round++) {
+  for (let round = 1; late.length > 0 && round <= ROUNDS_FOR_LATE_NODES; round++) {
     const work = await run.step('survey', { hop });
     const nodes = work.stretches.flatMap((stretch) => stretch.nodes);
     await stage(nodes, { again: true });
-    await run.sideBySide(nodes, (node) => run.step('save-files', { node, backup, hop }));
-    await upgradeWorkerNodes(run, place, work);
-    late = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: true });
+    await doChore(run, 'save-files', { nodes, backup, hop });
+    await upgradeWorkerNodes(run, { ...place, round }, work);
+    late = await run.step('verify', { hop, skipped: run.skippedNodes, checkVersions: true });
   }
   if (late.length === 0) return;
-  run.outcome.skippedNodes.push(...late);
+  run.skippedNodes.push(...late);
   run.notes.push(
     `Nodes keep joining with an older kubelet, lately ${listed(late)}. Update their image, and upgrade again.`,
   );

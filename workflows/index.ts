@@ -6,4 +6,5 @@ export { joinCluster } from './join.js';
 export { upgradeNode } from './node.js';
 export { sendNotice } from './notices.js';
 export { rollBackCluster } from './rollback.js';
+export { workShift } from './shift.js';
 export { soakCluster } from './soak.js';

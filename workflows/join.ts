@@ -1,5 +1,6 @@
 import { trusted } from './call-step.js';
-import { Blocked, ClusterRun } from './cluster-run.js';
+import { ClusterRun } from './cluster-run.js';
+import { Blocked } from './crew.js';
 import { runHooks } from './hooks.js';
 import type { ClusterInput, ClusterOutcome, JoinOrder } from './messages.js';
 import { StepFailed } from './supervisor.js';

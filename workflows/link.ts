@@ -34,9 +34,11 @@ export class Link {
   /** The operator's answers, by failure. */
   readonly answers = new Map<string, Directive>();
   private readonly heeded = new Set<string>();
-  private readonly children = new Set<ChildWorkflowHandle<Workflow>>();
+  /** Each with whether it starts nodes of its own, and so has to stand still when this one does. */
+  private readonly children = new Map<ChildWorkflowHandle<Workflow>, boolean>();
   private readonly watches = new Map<CancellationScope, readonly string[]>();
   private messages = 0;
+  private outbox = Promise.resolve();
 
   /** Construct it in the workflow's own scope, whose cancellation means that the workflow above is gone. */
   constructor(private readonly ref: ClusterRef) {
@@ -93,8 +95,13 @@ export class Link {
   }
 
   /** Waits for a child workflow. A stop is passed on to it, where it ends a wait and nothing else. */
-  async follow<Child extends Workflow>(child: ChildWorkflowHandle<Child>): ReturnType<typeof child.result> {
-    this.children.add(child);
+  async follow<Child extends Workflow>(
+    child: ChildWorkflowHandle<Child>,
+    { startsNodes = false } = {},
+  ): ReturnType<typeof child.result> {
+    this.children.set(child, startsNodes);
+    if (startsNodes && this.held) this.tell(child, { directive: 'hold' });
+    if (startsNodes && this.reloads > 0) this.tell(child, { directive: 'reload' });
     for (const gate of this.skippedGates) this.tell(child, { directive: 'skip-gate', gate });
     if (this.stop) this.tell(child, { directive: 'stop', reason: this.stop });
     try {
@@ -111,6 +118,7 @@ export class Link {
       case 'hold':
       case 'release':
         this.held = directive.directive === 'hold';
+        for (const [child, startsNodes] of this.children) if (startsNodes) this.tell(child, directive);
         return;
       case 'reload':
         this.reloads++;
@@ -128,12 +136,14 @@ export class Link {
         this.answers.set(directive.failure, directive);
         return;
     }
-    for (const child of this.children) this.tell(child, directive);
+    for (const child of this.children.keys()) this.tell(child, directive);
   }
 
+  /** In order, so that a release cannot overtake its hold. A child that has just ended needs no telling. */
   private tell(child: ChildWorkflowHandle<Workflow>, instruction: Instruction): void {
     const directive: Directive = { ...instruction, id: this.nextId() };
-    // A child that has just ended needs no telling.
-    CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive)).catch(() => {});
+    const signal = (): Promise<void> =>
+      CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive));
+    this.outbox = this.outbox.then(signal).catch(() => {});
   }
 }

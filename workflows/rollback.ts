@@ -4,11 +4,12 @@ import type { RollbackPlan, RollbackStage } from '../model/rollback.js';
 import { listed } from '../model/text.js';
 import { backupId } from './backup.js';
 import { trusted } from './call-step.js';
-import { Blocked, ClusterRun, settleAll } from './cluster-run.js';
+import { ClusterRun } from './cluster-run.js';
+import { Blocked, settleAll } from './crew.js';
 import { runHooks, runRemainingHooks } from './hooks.js';
 import type { ClusterInput, ClusterOutcome, WayBackOrder } from './messages.js';
-import { returnToService, rollBackNode } from './node.js';
 import { removeTaints } from './rollout.js';
+import { doChore } from './shift.js';
 
 /** Takes a cluster back, by a run's journal or to a backup: one hop at a time, and kubelets first. */
 export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<ClusterOutcome> {
@@ -28,15 +29,12 @@ export function rollBackCluster(untrusted: ClusterInput | undefined): Promise<Cl
 
     for (const stage of plan.stages) {
       await run.checkpoint();
-      const apiWasUp = await (stage.method === 'restore-etcd' ? restoreEtcd(run, stage) : keepData(run, stage));
-      const { from: hop, to } = stage;
-      // Without the API, no cordon could be lifted on the way.
-      await run.inTurn(stage.nodes, (node) =>
-        apiWasUp ? run.step('uncordon', { node, hop }) : returnToService(run, { node, hop, from: hop, to }),
-      );
+      const apiUp = await (stage.method === 'restore-etcd' ? restoreEtcd(run, stage) : keepData(run, stage));
+      const { from: hop, to, nodes } = stage;
+      await doChore(run, 'return-to-service', { nodes, hop, to, apiUp });
       await removeTaints(run);
       if (plan.extent === 'node') continue;
-      const ahead = await run.step('verify', { hop, skipped: run.outcome.skippedNodes, checkVersions: false });
+      const ahead = await run.step('verify', { hop, skipped: run.skippedNodes, checkVersions: false });
       if (ahead.length > 0 && stage === plan.stages.at(-1))
         run.notes.push(
           `${listed(ahead)} joined with a kubelet that is now newer than the API servers. Reset and join them again.`,
@@ -59,7 +57,7 @@ async function lockAndPlan(run: ClusterRun, { restoreEtcd, ...wish }: WayBackOrd
   run.ref = { ...run.ref, controlPlanes: first.controlPlanes };
   await run.lock();
   const nodes = new Map(first.stages.flatMap((stage) => stage.nodes).map((node) => [node.name, node]));
-  await run.sideBySide([...nodes.values()], (node) => run.step('settle', { node }));
+  await doChore(run, 'settle', { nodes: [...nodes.values()] });
 
   const plan = await run.step('plan-rollback', wish);
   if (plan.refusals[0]) throw Blocked.by('rollback', plan.refusals[0]);
@@ -79,7 +77,7 @@ async function keepData(
 ): Promise<boolean> {
   const { apiUp } = await run.step('size-up', { backup, hop });
   run.outcome.disrupted = true;
-  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, to, backup }, apiUp));
+  await doChore(run, 'roll-back-nodes', { nodes, hop, to, backup, apiUp });
   await run.inTurn(controlPlanes, (node) => run.step('restore-control-plane', { node, hop, backup }));
   if (controlPlanes.length > 0) await run.step('restore-objects', { backup, hop });
   return apiUp;
@@ -96,7 +94,7 @@ async function restoreEtcd(
   const dataDirs = await onAll((node) => run.step('stage-restore', { node, hop, backup, bump }));
 
   run.outcome.disrupted = true;
-  await run.inTurn(nodes, (node) => rollBackNode(run, { node, hop, to, backup }, apiUp));
+  await doChore(run, 'roll-back-nodes', { nodes, hop, to, backup, apiUp });
   await run.checkpoint();
   const safety = await run.step('safety-snapshot', { backup: backupId('before-restore'), hop });
   run.notes.push(
@@ -112,6 +110,6 @@ async function restoreEtcd(
   run.notes.splice(run.notes.indexOf(warning), 1);
 
   // Every kubelet holds pods and caches from a future that no longer exists.
-  await run.sideBySide(nodes, (node) => run.step('restart-kubelet', { node, hop, backup, apiUp: true }));
+  await doChore(run, 'restart-kubelet', { nodes, hop, backup, apiUp: true });
   return apiUp;
 }

@@ -46,7 +46,6 @@ import { packagesAvailable } from './packages-available.js';
 import { podAdmission } from './pod-admission.js';
 import { removedApis } from './removed-apis.js';
 import { removedFlags } from './removed-flags.js';
-import { runSize } from './run-size.js';
 import { scope } from './scope.js';
 import { singleRestart } from './single-restart.js';
 import { staticPods } from './static-pods.js';
@@ -63,7 +62,6 @@ export const CHECKS: readonly Check[] = [
   versionPath,
   versionSkew,
   scope,
-  runSize,
   knownVersions,
   kubeadmRelease,
   kubeadmConfig,

@@ -71,18 +71,13 @@ export class ClusterRecords {
     return getJson<Extract<JournalEntry, { kind: Kind }>>(this.store, this.journalKey(kind, hop, node));
   }
 
-  async cordonsOn(node: string): Promise<JournalEntry[]> {
-    const names = (await this.store.list([...this.root, 'journal'])).filter((name) =>
-      name.endsWith(`_cordon_${node}.json`),
-    );
-    const entries = await Promise.all(
-      names.map((name) => getJson<JournalEntry>(this.store, [...this.root, 'journal', name])),
-    );
-    return entries.filter((entry) => entry !== undefined);
+  /** A node has one cordon at most, whichever hop made it, so it is found without reading the journal. */
+  async hasCordoned(node: string): Promise<boolean> {
+    return (await this.entry('cordon', '', node)) !== undefined;
   }
 
-  strike(kind: JournalFact['kind'], hop: string, node: string): Promise<void> {
-    return this.store.remove(this.journalKey(kind, hop, node));
+  strikeCordon(node: string): Promise<void> {
+    return this.store.remove(this.journalKey('cordon', '', node));
   }
 
   journal(): Promise<JournalEntry[]> {
@@ -132,7 +127,8 @@ export class ClusterRecords {
   }
 
   private journalKey(kind: string, hop: string, node: string | undefined): Key {
-    return [...this.root, 'journal', `${hop}_${kind}${node === undefined ? '' : `_${node}`}.json`];
+    const parts = [kind === 'cordon' ? undefined : hop, kind, node].filter((part) => part !== undefined);
+    return [...this.root, 'journal', `${parts.join('_')}.json`];
   }
 }
 

@@ -41,6 +41,7 @@ export const ROLLBACK_STEPS = {
   async 'restore-kubelet'(world, step, input) {
     const { kubeadm, kubeletVersion: kubelet } = await saved(step, input);
     Object.assign(world.node(input.node.name), { kubeadm, kubelet });
+    step.log.sawVersion(kubelet);
   },
   'restore-control-plane': restoreApiServer,
   async 'restore-objects'(world, step, { backup }) {

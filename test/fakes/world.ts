@@ -19,6 +19,9 @@ export class World {
   /** Each try of a step, as "step node". */
   trace = [];
   broken = [];
+  /** Whether each step looks at every other node, which a world of thousands cannot afford. */
+  watchful = true;
+  #byName = new Map();
   /** Stands between Temporal and each step, to fail or hold it. */
   around = (_label, perform, _step) => perform();
 
@@ -33,6 +36,7 @@ export class World {
     const api = role === 'worker' ? undefined : version;
     const state = { ready: true, cordoned: false, labels: {}, staged: [] };
     this.nodes.push({ name, address: '127.0.0.1', role, kubeadm: version, kubelet: version, api, ...state });
+    this.#byName.set(name, this.nodes.at(-1));
   }
 
   get controlPlanes() {
@@ -57,7 +61,7 @@ export class World {
   }
 
   node(name) {
-    return this.nodes.find((node) => node.name === name);
+    return this.#byName.get(name);
   }
 
   promise(kept, what) {

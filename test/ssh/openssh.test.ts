@@ -17,7 +17,10 @@ const resolved = (keys) => resolveSsh(sshKeys.parse(keys), { user: 'nobody', abs
 
 it("hands the variables of a cluster's and its nodes' SSH settings to the engine", () => {
   const nodes = { w1: { ssh: resolved({ passphraseEnv: 'B' }) } };
-  expect(variablesOf({ hooks: {}, gates: [], ssh: resolved({ sudoPasswordEnv: 'A' }), nodes })).toEqual(['A', 'B']);
+  expect(variablesOf({ hooks: {}, gates: [], notify: [], ssh: resolved({ sudoPasswordEnv: 'A' }), nodes })).toEqual([
+    'A',
+    'B',
+  ]);
 });
 
 describe.runIf(sshdAvailable())("OpenSSH's configuration and certificates", () => {
@@ -83,7 +86,8 @@ describe.runIf(sshdAvailable())("OpenSSH's configuration and certificates", () =
 
   it('shares each ProxyJump among many hosts, and logs in to it as configured', async () => {
     const inner = await sshd.door();
-    const doors = await Promise.all(Array.from({ length: 12 }, () => sshd.door()));
+    // They are all one sshd, which drops connections from the tenth that has not logged in.
+    const doors = await Promise.all(Array.from({ length: 8 }, () => sshd.door()));
     const configFile = config(
       alias('outer', door, 'User nologin'),
       ...doors.map((at, index) => alias(`n${index}`, at, `ProxyJump outer,guest@${inner.address}`)),

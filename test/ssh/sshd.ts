@@ -31,6 +31,7 @@ export function sshdAvailable() {
 export class Sshd {
   folder = mkdtempSync(join(tmpdir(), 'kubeferry-test-'));
   doors = [];
+  servers = [];
 
   /** `usual` goes into all its `settings`. The builtin client reads nothing of the machine's own ~/.ssh. */
   constructor(usual = { client: 'builtin' }) {
@@ -72,7 +73,6 @@ export class Sshd {
     this.keygen('host-ecdsa', 'ecdsa');
     this.keygen('locked', 'ed25519', PASSPHRASE);
     this.certify('host', '-h', '-n', '127.0.0.1');
-    this.port = await closedPort();
     const shells = {
       tcsh: '/usr/bin/tcsh',
       strict: '/usr/bin/tcsh',
@@ -94,9 +94,8 @@ export class Sshd {
       'sudo.log': [],
       banner: ['Authorised use only.'],
       config: [
-        `ListenAddress 127.0.0.1:${this.port}`,
         ...['host', 'host-ecdsa'].map((name) => `HostKey ${this.file(name)}`),
-        `ListenAddress [::1]:${this.port}`,
+        ...['ListenAddress 127.0.0.1', 'ListenAddress ::1'],
         `HostCertificate ${this.file('host-cert.pub')}`,
         `TrustedUserCAKeys ${this.file('ca.pub')}`,
         `AuthorizedKeysFile ${this.file('authorized')}`,
@@ -111,18 +110,26 @@ export class Sshd {
       chmodSync(this.file(name), name === 'sudoers' ? 0o440 : 0o644);
     }
     mkdirSync('/run/sshd', { recursive: true, mode: 0o755 });
-    const script =
-      'mount --bind passwd /etc/passwd && mount --bind sudoers /etc/sudoers && exec /usr/sbin/sshd -De -f "$PWD/config"';
-    this.process = spawn('unshare', ['--mount', 'sh', '-c', script], { cwd: this.folder });
-    this.exited = once(this.process, 'exit');
+    this.port = (await this.server()).port;
+  }
+
+  /** One more sshd process with the same keys and users, and limits of its own. */
+  async server() {
+    const port = await closedPort();
+    const script = `mount --bind passwd /etc/passwd && mount --bind sudoers /etc/sudoers &&
+      exec /usr/sbin/sshd -De -f "$PWD/config" -p ${port}`;
+    const server = spawn('unshare', ['--mount', 'sh', '-c', script], { cwd: this.folder });
+    const exited = once(server, 'exit');
+    this.servers.push(() => server.kill() && exited);
     let log = '';
-    this.process.stderr.on('data', (chunk) => {
+    server.stderr.on('data', (chunk) => {
       log += chunk;
     });
     await eventually('sshd to listen', () => {
-      if (this.process.exitCode !== null) throw new Error(`sshd did not start: ${log}`);
+      if (server.exitCode !== null) throw new Error(`sshd did not start: ${log}`);
       return log.includes('Server listening');
     });
+    return { port, address: `127.0.0.1:${port}`, name: `[127.0.0.1]:${port}` };
   }
 
   /** Another port for the same server, which passes for another host. It counts connections, and can drop them. */
@@ -150,8 +157,7 @@ export class Sshd {
 
   async stop() {
     await Promise.all(this.doors.map((door) => door.close()));
-    this.process?.kill();
-    await this.exited;
+    await Promise.all(this.servers.map((stop) => stop()));
     rmSync(this.folder, { recursive: true, force: true });
   }
 }

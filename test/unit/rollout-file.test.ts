@@ -123,15 +123,6 @@ cases(
   '1.35.2',
 );
 
-const grownTo =
-  (size) =>
-  ({ facts, w }) =>
-    facts.nodes.push(...Array.from({ length: size }, (_, index) => ({ ...w, name: `n${index}` })));
-cases('run-size', [
-  ['passes 900 nodes', grownTo(900)],
-  ['blocks 1,000', grownTo(1000), /^blocker .*outgrow/],
-]);
-
 const besideACordon = (keys) => (made) => withSpec(keys)(made).leftOut.push({ ...made.w, name: 'w2', cordoned: true });
 cases('max-unavailable', [
   ['warns where no limit is set', besideACordon({}), /^warning .*besides w2/],

@@ -63,6 +63,11 @@ const SCENARIOS = {
   },
   join: (world) =>
     rig.runs.start(rig.order('join', world), { join: { address: '127.0.0.1', name: 'w2', ignorePreflightErrors: [] } }),
+  async shifts(world) {
+    for (let index = 0; index < 29; index++) world.add(`n${index}`, '1.31.4');
+    failAt(world, 'save-files n3');
+    return (await rig.retryToEnd(await rig.runs.start(rig.order('backup', world)))).request.run;
+  },
   backup: (world) => rig.runs.start(rig.order('backup', world)),
 };
 

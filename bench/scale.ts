@@ -1,0 +1,93 @@
+// Upgrades FAKE hosts on a real Temporal server, worker and folder store:
+// npm run build && npx tsx bench/scale.ts [CLUSTERSxNODES ...]
+import { execFile } from 'node:child_process';
+import { cpus } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { Rig, TEST_KEY } from '../test/workflows/rig.js';
+import { median, timed } from './operator.js';
+
+const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const STATUS_EVERY_MS = 30_000;
+const shapes = process.argv.length > 2 ? process.argv.slice(2) : ['1x500', '1x5000', '200x10'];
+
+/** As long as a cloud's names. */
+const nodeNames = (length) =>
+  Array.from({ length }, (_, index) =>
+    index < 3 ? `cp${index + 1}` : `ip-10-${index % 7}-${(index * 37) % 256}-${index % 251}.eu-west-1.compute.internal`,
+  );
+
+function largestPayload(value) {
+  if (value instanceof Uint8Array) return value.length;
+  return typeof value === 'object' && value !== null
+    ? Object.values(value).reduce((most, each) => Math.max(most, largestPayload(each)), 0)
+    : 0;
+}
+
+/** Of a run's own workflow, its clusters' and their shifts'. A node's are all alike, so one in each parent is read. */
+async function measureHistories(client, workflowId) {
+  const { events } = await client.workflow.getHandle(workflowId).fetchHistory();
+  const children = events.flatMap((event) => event.childWorkflowExecutionStartedEventAttributes ?? []);
+  const firstNode = children.find(({ workflowType }) => workflowType.name === 'upgradeNode');
+  const most = { events: events.length, payload: largestPayload(events) };
+  for (const child of children.filter((each) => each === firstNode || each.workflowType.name !== 'upgradeNode')) {
+    const own = await measureHistories(client, child.workflowExecution.workflowId);
+    for (const key of Object.keys(most)) most[key] = Math.max(most[key], own[key]);
+  }
+  return most;
+}
+
+async function measure(rig, clusters, nodes) {
+  const worlds = Array.from({ length: clusters }, () =>
+    Object.assign(rig.world(nodeNames(nodes)), { watchful: false, limit: 20 }),
+  );
+  const env = {
+    ...process.env,
+    KUBEFERRY_HOME: rig.folder,
+    TEMPORAL_ADDRESS: rig.server.address,
+    KUBEFERRY_PAYLOAD_KEY: TEST_KEY.toString('base64'),
+  };
+  const start = performance.now();
+  const id = await rig.upgrade(worlds, {
+    workers: { maxUnavailable: 20 },
+    waves: [{ name: 'all', maxConcurrent: 10 }],
+  });
+  const options = { cwd: rig.folder, env, maxBuffer: 2 ** 28 };
+  const status = () => timed(() => promisify(execFile)(process.execPath, [CLI, 'status', id], options));
+  const ending = rig.client.workflow.getHandle(id).result();
+  const busy = [];
+  while ((await Promise.race([ending, sleep(STATUS_EVERY_MS, undefined, { ref: false })])) === undefined) {
+    const { failures } = await rig.runs.get(id);
+    if (failures.length > 0) throw new Error(`${failures[0].step}: ${failures[0].message}`);
+    busy.push(await status());
+  }
+  const seconds = (performance.now() - start) / 1000;
+  const peakMb = process.resourceUsage().maxRSS / 1024;
+  const wrong = worlds.flatMap((world) => [...world.versions, ...world.strays, ...world.broken]);
+  if ((await ending).state !== 'succeeded' || wrong.some((each) => each !== '1.32.3'))
+    throw new Error(`The run did not end well: ${[...new Set(wrong)].slice(0, 5)}`);
+  const idle = median([await status(), await status(), await status()]);
+  const { events, payload } = await measureHistories(rig.client, id);
+  return {
+    seconds,
+    'ms a node': (1000 * seconds) / (clusters * nodes),
+    'most events': events,
+    'largest payload, KB': payload / 1024,
+    'peak memory, MB': peakMb,
+    'status during, median s': median(busy),
+    'status after, s': idle,
+  };
+}
+
+console.log(`Fake hosts, on ${cpus().length} cores of ${cpus()[0]?.model}. Peak memory is that of the process so far.`);
+for (const shape of shapes) {
+  const rig = new Rig();
+  await rig.start();
+  try {
+    const figures = Object.entries(await measure(rig, ...shape.split('x').map(Number)));
+    console.log(`${shape}: ${figures.map(([name, value]) => `${name} ${Number(value.toFixed(2))}`).join(', ')}`);
+  } finally {
+    await rig.stop();
+  }
+}
