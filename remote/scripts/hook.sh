@@ -1,4 +1,4 @@
-# Runs a user's hook. Its exit status is not passed on, since the worker would take some for "try again".
+# Runs a user's hook.
 source lib.sh
 
 # Under /var/lib, because the folders for temporary files may not allow programs.
@@ -13,4 +13,6 @@ status=0
 env HOME=/root "${VARIABLES[@]}" timeout --kill-after=10 "$TIMEOUT_SECONDS" "${command[@]}" || status=$?
 ((status != 0)) || exit 0
 ((SECONDS < TIMEOUT_SECONDS)) || fail "it did not end within $TIMEOUT"
-fail "it exited with $status"
+echo "kubeferry: it exited with $status" >&2
+# The worker would take 75 for "try again", and one above 128 for an interruption.
+exit $((status == 75 || status > 128 ? 1 : status))

@@ -16,12 +16,17 @@ const APPROVAL = `The change board agreed ${MARKUP}`;
 const RETRY = `The mirror is back ${MARKUP}`;
 const LONG = { timeout: 20 * 60_000 };
 
-/** It fails once, on the worker node. As careless scripts do, it prints secrets first. */
-const HOOK = `[ "$KUBEFERRY_NODE" = w1 ] && [ ! -e /root/tried ] || exit 0
-touch /root/tried
-cat /root/careless-output
+/** It fails twice, on the worker node. As careless scripts do, it prints secrets the first time. */
+const HOOK = `[ "$KUBEFERRY_NODE" = w1 ] && [ ! -e /root/tried-twice ] || exit 0
 echo 'Patching the node from the mirror'
-echo 'E: The mirror answered: ${MARKUP}'
+if [ -e /root/tried ]; then
+  touch /root/tried-twice
+  echo 'E: Failed to fetch openssl_3.5.1-1_amd64.deb  503 Service Unavailable'
+else
+  touch /root/tried
+  cat /root/careless-output
+  echo 'E: The mirror answered: ${MARKUP}'
+fi
 exit 100`;
 
 scenario('dashboard', { workers: 1 }, (scene) => {
@@ -83,12 +88,14 @@ scenario('dashboard', { workers: 1 }, (scene) => {
     expect(await page.locator('.evidence').first().innerText()).toContain(MARKUP);
     await expectTextOnly();
     await shoot(page, 'lab-4-logs');
-    await tab('Timeline');
-    await page.locator('.track .failed').waitFor();
-    await shoot(page, 'lab-5-failure');
   });
 
-  it('has the hook retried, and ends', async () => {
+  it('has the hook retried until it works, and ends', async () => {
+    await tab('Timeline');
+    await control(page, 'Retry', 'Perhaps it was a hiccup');
+    await page.locator('.evidence').getByText('503 Service Unavailable').waitFor(LONG);
+    await page.locator('.track .failed').nth(1).waitFor();
+    await shoot(page, 'lab-5-failure');
     await control(page, 'Retry', RETRY);
     await page.getByTitle(/^kubelet, /).nth(1).waitFor(LONG);
     await shoot(page, 'lab-6-retried');
@@ -114,6 +121,7 @@ scenario('dashboard', { workers: 1 }, (scene) => {
     const who = { actor: 'oncall@laptop', actorSource: 'self-asserted' };
     expect(events.filter(({ action }) => action === 'approve' || action === 'retry')).toMatchObject([
       { ...who, action: 'approve', wave: 'production', reason: APPROVAL },
+      { ...who, action: 'retry', node: 'w1' },
       { ...who, action: 'retry', node: 'w1', reason: RETRY },
     ]);
     const ended = events.filter(({ action }) => action === 'command-ended');
@@ -121,6 +129,7 @@ scenario('dashboard', { workers: 1 }, (scene) => {
       { node: 'cp1', exitStatus: 0 },
     ]);
     expect(ended.filter(({ command, node }) => node === 'w1' && command.includes('os-patch'))).toMatchObject([
+      { exitStatus: 100 },
       { exitStatus: 100 },
       { exitStatus: 0 },
     ]);

@@ -71,7 +71,7 @@ scenario('single-restart', { controlPlanes: 3, workers: 0 }, (scene) => {
       cluster.sh('cp1', 'grep -x 0 /var/lib/kubeferry/jobs/*/*control-plane*/status'),
     );
     // kubeadm compares each manifest with the one that it would write.
-    expect((await jobLog('cp1')).match(/manifests for \S+ are equal/g)).toHaveLength(4);
+    expect((await jobLog('cp1')).match(/manifests of \S+ are equal/g)).toHaveLength(4);
     expect(await cluster.sh('cp1', `cat ${manifest('kube-scheduler')} ${manifest('etcd')}`)).toMatch(
       /--v=3.*path: \/main\/data\/etcd/s,
     );
