@@ -121,11 +121,3 @@ function filtered(events: AuditEvent[], { cluster, node, since, until }: History
 function byTime(a: AuditEvent, b: AuditEvent): number {
   return a.time < b.time ? -1 : Number(a.time > b.time);
 }
-
-export function readHistory(store: StoreSpec, filter: HistoryFilter): Promise<AuditEvent[]> {
-  return new History(store).events(filter);
-}
-
-export function auditedRuns(store: StoreSpec): Promise<AuditedRun[]> {
-  return new History(store).runs();
-}
