@@ -76,7 +76,10 @@ scenario('dashboard', { workers: 1 }, (scene) => {
     await shoot(page, 'lab-2-approval');
     await control(page, 'Approve', APPROVAL);
     await page.getByRole('link', { name: /shop-eu.*running/ }).click();
-    await page.getByTitle(/^control-plane, /).first().waitFor(LONG);
+    await page
+      .getByTitle(/^control-plane, /)
+      .first()
+      .waitFor(LONG);
     await shoot(page, 'lab-3-running');
   });
 
@@ -97,7 +100,10 @@ scenario('dashboard', { workers: 1 }, (scene) => {
     await page.locator('.track .failed').nth(1).waitFor();
     await shoot(page, 'lab-5-failure');
     await control(page, 'Retry', RETRY);
-    await page.getByTitle(/^kubelet, /).nth(1).waitFor(LONG);
+    await page
+      .getByTitle(/^kubelet, /)
+      .nth(1)
+      .waitFor(LONG);
     await shoot(page, 'lab-6-retried');
     await page.locator('.run .badge.succeeded').waitFor(LONG);
     await expectWhollyAt(scene.cluster, '1.32.3');
