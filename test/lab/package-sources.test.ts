@@ -58,7 +58,7 @@ scenario('package-sources', { workers: 2, packages: 'dnf,binary,apt' }, (scene) 
     await cluster.sh('cp1', 'rm -f /usr/bin/ctr; ! command -v crictl');
     await operator.expectExit(0, 'upgrade', '--yes', '--to', '1.32.3', '--run-id', 'up');
     await expectWhollyAt(cluster, '1.32.3');
-    expect(await operator.expectExit(0, 'logs', 'up', '--node', 'cp1')).toContain('in the container');
+    expect(await operator.expectExit(0, 'logs', 'up')).toContain('in the container');
     expect(await cluster.sh('cp1', 'grep -il _proxy /etc/kubernetes/manifests/* || true')).toBe('');
   });
 

@@ -144,7 +144,7 @@ it.each([
 it('takes kubeadm past its own checks only where the plan has answered them', () => {
   const flagOf = (findings, addons) =>
     upgradeScript({ version: '1.32.3', command: 'apply', waived: preflightWaivers({ findings }, 'cp1', addons) }).match(
-      /--ignore-preflight-errors=([\w,]+)/,
+      /^ARGUMENTS=.*--ignore-preflight-errors=([\w,]+)/m,
     )?.[1];
   const waived = (check, ...nodes) => ({ check, ignored: true, nodes });
   expect(flagOf([waived('kernel', 'w1')], {})).toBeUndefined();
