@@ -25,6 +25,7 @@ it('runs a hook once when its step is tried again meanwhile, and gives both trie
     call: { attempt: 1 },
     cluster: { spec: { name: 'c' }, api: { configuration: async () => ({ text: '' }) } },
     log: { line() {}, waitingFor() {} },
+    audit: { commandStarted() {}, commandEnded() {} },
     signal: new AbortController().signal,
   };
   const attempt = () => runOnWorker(step, { point: 'afterCluster' }, hook, 'It').catch(({ message }) => message);
