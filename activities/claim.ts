@@ -17,8 +17,8 @@ export async function claimExecution(store: Store, token: string, execution: Exe
     `${createHash('sha256').update(workflowId).digest('hex').slice(0, 32)}.json`,
   ];
   const claimed = (): Promise<{ runId: string } | undefined> => getJson(store, key);
-  if ((await claimed()) === undefined) await store.create(key, toJson({ workflowId, runId }));
-  if ((await claimed())?.runId !== runId) throw forged();
+  const claim = (await claimed()) ?? (await store.create(key, toJson({ workflowId, runId })).then(claimed));
+  if (claim?.runId !== runId) throw forged();
 }
 
 export function forged(): Fault {

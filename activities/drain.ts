@@ -3,7 +3,7 @@ import { type DrainPod, drainAction, podName } from '../model/drain.js';
 import { formatDuration, parseDuration } from '../model/duration.js';
 import { isControlPlane, type NodeRef } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
-import { PENDING_TAINT } from '../model/rollout.js';
+import { PENDING_TAINT } from '../model/taint.js';
 import { count, listed } from '../model/text.js';
 import { readKubeletService } from '../remote/host-facts.js';
 import { daemonSets, deletePod, evict, podsOn } from '../remote/pods.js';

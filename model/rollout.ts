@@ -3,9 +3,6 @@ import type { Amount, WorkersSpec } from './fleet/spec.js';
 import { byName } from './text.js';
 import { type Budget, groupBy, type Labels, type Pod, selects } from './workloads.js';
 
-/** Keeps evicted pods off the nodes that are still to be drained. It is a preference, so no pod is left without a node. */
-export const PENDING_TAINT = { key: 'kubeferry.io/upgrade-pending', effect: 'PreferNoSchedule' };
-
 /** Worker nodes of one group in one topology domain. No node of the next stretch starts before all of these are done. */
 export interface Stretch {
   group?: string;

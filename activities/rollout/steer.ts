@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { PENDING_TAINT } from '../../model/rollout.js';
+import { PENDING_TAINT } from '../../model/taint.js';
 import { count } from '../../model/text.js';
 import type { Step } from '../step.js';
 

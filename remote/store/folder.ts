@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { link, mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { type FileHandle, link, mkdir, open, readdir, readFile, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Fault, messageOf, systemCode } from '../../model/fault.js';
@@ -24,12 +24,13 @@ export class FolderStore implements Store {
 
   async create(key: Key, content: string): Promise<boolean> {
     let created = true;
-    await this.write(key, content, (from, to) =>
-      link(from, to).catch((error: unknown) => {
+    await this.write(key, content, async (from, to) => {
+      await link(from, to).catch((error: unknown) => {
         if (systemCode(error) !== 'EEXIST') throw error;
         created = false;
-      }),
-    );
+      });
+      await unlink(from);
+    });
     return created;
   }
 
@@ -64,15 +65,13 @@ export class FolderStore implements Store {
     const path = this.locate(key);
     const unfinished = join(dirname(path), `.${randomBytes(8).toString('hex')}`);
     try {
-      await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-      await synced(unfinished, 'wx', (file) => writeFile(file, content));
+      await synced(await createFile(unfinished), (file) => writeFile(file, content));
       await publish(unfinished, path);
       // An undo must be on the disk before its step runs, and so must its name.
-      await synced(dirname(path), 'r', async () => {});
+      await synced(await open(dirname(path)), async () => {});
     } catch (error) {
+      await unlink(unfinished).catch(() => {});
       throw error instanceof Fault || systemCode(error) === undefined ? error : this.fault('write', key, error);
-    } finally {
-      await rm(unfinished, { force: true }).catch(() => {});
     }
   }
 
@@ -91,8 +90,15 @@ export class FolderStore implements Store {
   }
 }
 
-async function synced(path: string, flags: string, use: (file: Awaited<ReturnType<typeof open>>) => Promise<void>) {
-  const file = await open(path, flags, 0o600);
+/** The folder is nearly always there already. */
+function createFile(path: string): Promise<FileHandle> {
+  return open(path, 'wx', 0o600).catch(async () => {
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    return open(path, 'wx', 0o600);
+  });
+}
+
+async function synced(file: FileHandle, use: (file: FileHandle) => Promise<void>): Promise<void> {
   try {
     await use(file);
     await file.sync();

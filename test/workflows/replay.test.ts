@@ -34,3 +34,8 @@ describe('stored histories', { timeout: 300_000 }, () => {
     expect((await replay([file], swapped)).join()).toContain('DeterminismViolationError');
   });
 });
+
+// Each workflow that starts runs the whole bundle's top level again.
+it('has no parser in the workflow bundle', () => {
+  expect(code.match(/node_modules\/(zod|js-yaml|luxon|semver)\//)?.[0]).toBeUndefined();
+});
