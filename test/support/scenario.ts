@@ -62,11 +62,12 @@ export async function moveEtcd(cluster, node, to, leaving) {
     node,
     `to='${to}'
     if grep -q "path: $to" /etc/kubernetes/manifests/etcd.yaml; then exit 0; fi
-    mv /etc/kubernetes/manifests/etcd.yaml /root/etcd.yaml
-    for _ in $(seq 8); do sleep 0.5; pkill -9 -x etcd || true; done
+    # An API server without etcd would hang the kubelet's requests for minutes.
+    mv /etc/kubernetes/manifests/kube-apiserver.yaml /etc/kubernetes/manifests/etcd.yaml /root/
+    for _ in $(seq 8); do sleep 0.5; pkill -9 -x 'etcd|kube-apiserver' || true; done
     mkdir -p "$(dirname "$to")"; cp -a /var/lib/etcd "$to"; ${remains[leaving]}
     sed -i "s#path: /var/lib/etcd#path: $to#" /root/etcd.yaml
-    mv /root/etcd.yaml /etc/kubernetes/manifests/`,
+    mv /root/etcd.yaml /root/kube-apiserver.yaml /etc/kubernetes/manifests/`,
   );
   const ready =
     'for _ in 1 2 3; do curl -fsS -m 9 http://127.0.0.1:2381/health; curl -fksS -m 9 https://127.0.0.1:6443/readyz; sleep 1; done';
