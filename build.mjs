@@ -1,8 +1,8 @@
-// Compiles into dist/, copies the host scripts, writes the JSON Schema, and bundles the dashboard's page and the
-// workflows, so that a worker starts without webpack.
+// Compiles into dist/, copies the host scripts, writes the JSON Schema, and bundles the command, the dashboard's
+// page and the workflows, so that a worker starts without webpack.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -16,6 +16,22 @@ try {
   process.exit(1);
 }
 cpSync('remote/scripts', 'dist/remote/scripts', { recursive: true });
+
+// Node loads a few files much faster than two hundred. Libraries stay out, so that npm can audit and update them.
+const { outputFiles } = await build({
+  entryPoints: ['dist/cli/main.js'],
+  outdir: 'dist/cli',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  write: false,
+  allowOverwrite: true,
+});
+rmSync('dist/cli', { recursive: true });
+mkdirSync('dist/cli');
+for (const { path, contents } of outputFiles) writeFileSync(path, contents);
 chmodSync('dist/cli/main.js', 0o755);
 
 const { fleetJsonSchema } = await import('./dist/model/fleet/json-schema.js');

@@ -78,7 +78,7 @@ export class Cluster {
     for (const result of await Promise.allSettled(clients)) if (result.status === 'fulfilled') result.value.close();
   }
 
-  private apiServer(node: Addressed): Promise<ApiServer> {
+  apiServer(node: Addressed): Promise<ApiServer> {
     return this.client(`api ${node.name}`, () => ApiServer.on(this.host(node)));
   }
 

@@ -1,7 +1,7 @@
 import { isControlPlane, type NodeInfo, type NodeRef, refOf } from '../model/facts.js';
 import { known, observe } from '../model/fault.js';
 import { type Policy, policyOf } from '../model/policy.js';
-import { readHost } from '../remote/host-facts.js';
+import { readIdentity } from '../remote/host-facts.js';
 import type { Cluster } from './cluster.js';
 import type { Step } from './step.js';
 
@@ -36,7 +36,7 @@ export async function discoverNodes(cluster: Cluster): Promise<NodeInfo[]> {
 
 /** A Node's name need not be its hostname. Cloned machines may share an ID, so the address decides among them. */
 async function identify(cluster: Cluster, seed: Cluster['seeds'][number], nodes: NodeInfo[]) {
-  const host = known(await observe(() => readHost(cluster.host(seed))))?.facts;
+  const host = known(await observe(() => readIdentity(cluster.host(seed))));
   const same = nodes.filter((node) => node.machineId === host?.machineId);
   const node = same.length === 1 ? same[0] : same.find(({ address }) => host?.addresses.includes(address));
   return [node?.name, seed.address] as const;

@@ -153,7 +153,7 @@ async function lookAtWorkloads(
 
 async function lookAtApiServers(cluster: Cluster, { nodes }: ClusterFacts): Promise<Readiness['apiUse']> {
   const entries = nodes.filter(isControlPlane).map(async (node) => {
-    const use = node.host.ok ? await observe(() => readApiUse(cluster.host(node))) : node.host;
+    const use = node.host.ok ? await observe(async () => readApiUse(await cluster.apiServer(node))) : node.host;
     return [node.name, use] as const;
   });
   return Object.fromEntries(await Promise.all(entries));

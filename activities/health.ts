@@ -5,7 +5,7 @@ import { COMPONENTS, type Component, KUBERNETES_COMPONENTS } from '../model/stat
 import type { Version } from '../model/version.js';
 import { ContainerRuntime } from '../remote/cri.js';
 import { gatherEvidence } from '../remote/evidence.js';
-import { readHost, readKubeletService } from '../remote/host-facts.js';
+import { readKubeletService, readManifests } from '../remote/host-facts.js';
 import type { Cluster } from './cluster.js';
 import { MINUTE, type Step } from './step.js';
 
@@ -35,7 +35,7 @@ export function waitForControlPlanes(step: Step, nodes: readonly NodeRef[]): Pro
 export async function waitForStaticPods(step: Step, node: NodeRef, version?: Version): Promise<void> {
   const { cluster } = step;
   const host = cluster.host(node);
-  const { manifests } = (await readHost(host)).facts;
+  const manifests = await readManifests(host);
   let suspects: Component[] = [];
   let steady = 0;
   const wait = {

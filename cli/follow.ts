@@ -1,4 +1,4 @@
-import { createLogUpdate } from 'log-update';
+import type { createLogUpdate } from 'log-update';
 import type { Runs } from '../client/runs.js';
 import { readStatus } from '../client/status.js';
 import { StepFeed } from '../client/step-feed.js';
@@ -56,7 +56,7 @@ export async function showUntil(
   view: (status: RunStatus) => RunStatus = (status) => status,
   mayNotExistYet = false,
 ): Promise<RunSummary> {
-  const screen = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  const screen = process.stderr.isTTY ? await openScreen() : undefined;
   const detach = (): void => {
     tell(`\nDetached. The run goes on: kubeferry status ${id} --watch`);
     process.exit(EXIT.interrupted);
@@ -91,4 +91,9 @@ export async function showUntil(
     screen?.clear();
     process.off('SIGINT', detach);
   }
+}
+
+/** The library takes a tenth of a second to load, which a plain `status` need not pay. */
+async function openScreen(): Promise<ReturnType<typeof createLogUpdate>> {
+  return (await import('log-update')).createLogUpdate(process.stderr, { showCursor: true });
 }

@@ -1,17 +1,13 @@
 import type { ApiUse } from '../model/readiness.js';
 import { minorOf } from '../model/version.js';
-import { ApiServer } from './api-server.js';
-import type { Host } from './host.js';
+import type { ApiServer } from './api-server.js';
 
-/** The metric is per process, so this asks the API server on that host and no other. */
-export async function readApiUse(host: Host): Promise<ApiUse> {
-  const server = await ApiServer.on(host);
+/** The metric is per process, so this asks that API server and no other. */
+export async function readApiUse(server: ApiServer): Promise<ApiUse> {
   try {
     return parseApiUse(await server.text('GET', '/metrics'), Date.now());
   } catch (error) {
     throw server.fault('return its metrics', error);
-  } finally {
-    server.close();
   }
 }
 

@@ -4,7 +4,7 @@ import { Fault } from '../model/fault.js';
 import type { PackagesSpec } from '../model/fleet/package-settings.js';
 import { parseLock } from '../model/lock.js';
 import { KubernetesSource } from '../model/package-sources.js';
-import { COMPONENTS, hostPathOf, parseStaticPod, type StaticPod } from '../model/static-pod.js';
+import { COMPONENTS, hostPathOf, manifestPath, parseStaticPod, type StaticPod } from '../model/static-pod.js';
 import { releaseIn, type Version } from '../model/version.js';
 import type { Host } from './host.js';
 import { type Records, script } from './script.js';
@@ -22,23 +22,18 @@ export async function readHost(host: Host, wanted: PackagesSpec['source'] = 'aut
   const files = records.all('source-path').map((path, index) => ({ path, text: texts[index] ?? '' }));
   const source = KubernetesSource.find(files, records.words('origins'));
   const lock = records.get('lock');
-  const manifests = COMPONENTS.flatMap((component) => {
-    const text = records.get(`manifest-${component}`);
-    return text ? [[component, parseStaticPod(component, text)]] : [];
-  });
   const disk = (key: string): Disk => {
     const [, free, mount = '/'] = records.text(key).match(/^(\d+)\s+(.*)$/) ?? [];
     return { mount, freeBytes: Number(free ?? 0) };
   };
   const facts: HostFacts = {
-    machineId: records.text('machine-id'),
-    addresses: records.words('addresses'),
+    ...identityIn(records),
     missingTools: records.all('missing-tool'),
     packages: packageState(records, source),
     kubespray: records.text('kubespray') === 'yes',
     hasEtcdTool: records.text('etcd-tool') === 'yes',
     criSocket: records.text('cri-socket'),
-    manifests: Object.fromEntries(manifests),
+    manifests: manifestsIn(COMPONENTS.map((component) => records.get(`manifest-${component}`))),
     lock: lock === undefined ? undefined : parseLock(lock),
     lastRun: records.text('last-run') || undefined,
     disks: {
@@ -49,6 +44,29 @@ export async function readHost(host: Host, wanted: PackagesSpec['source'] = 'aut
     },
   };
   return { facts, source };
+}
+
+type Identity = Pick<HostFacts, 'machineId' | 'addresses'>;
+
+export async function readIdentity(host: Host): Promise<Identity> {
+  return identityIn(await host.run(script('identity')));
+}
+
+function identityIn(records: Records): Identity {
+  return { machineId: records.text('machine-id'), addresses: records.words('addresses') };
+}
+
+/** A control plane's static pods, as they are on the disk. */
+export async function readManifests(host: Host): Promise<HostFacts['manifests']> {
+  return manifestsIn(await host.readFiles(COMPONENTS.map(manifestPath)));
+}
+
+function manifestsIn(texts: readonly (string | undefined)[]): HostFacts['manifests'] {
+  const pods = COMPONENTS.flatMap((component, index) => {
+    const text = texts[index];
+    return text ? [[component, parseStaticPod(component, text)]] : [];
+  });
+  return Object.fromEntries(pods);
 }
 
 const ARCHITECTURES: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { quote } from 'shlex';
+import { installed } from '../model/installed.js';
 import { scrub } from '../model/text.js';
 
 export type Variables = Record<string, Value>;
@@ -12,7 +13,7 @@ const texts = new Map<string, string>();
 function load(name: string): string {
   let text = texts.get(name);
   if (text === undefined) {
-    text = readFileSync(new URL(`./scripts/${name}.sh`, import.meta.url), 'utf8');
+    text = readFileSync(installed(`remote/scripts/${name}.sh`), 'utf8');
     // The files `source` each other so that shellcheck can follow. A host gets one text.
     text = text.replace(/^source (\S+)\.sh$/gm, (_line, library: string) => load(library));
     texts.set(name, text);
@@ -50,16 +51,19 @@ export function forTheRecord(text: string): string {
   return scrub(text.replace(ASSIGNMENT, withheld));
 }
 
-/** What a script printed with `emit`: a key and a base64 value a line, so that no value can pass for a key. */
+/** What a script printed with `emit`: a key and an encoded value a line, so that no value can pass for a key. */
 export class Records {
   private readonly entries: [string, string][];
 
   constructor(output: string) {
-    this.entries = [...output.matchAll(/^(\S+)\t(\S*)$/gm)].map(([, key = '', value = '']) => [key, value]);
+    this.entries = output.split('\n').flatMap((line) => {
+      const [, key, value = ''] = line.match(/^(\S+)\t(=.*|\S*)$/s) ?? [];
+      return key === undefined ? [] : [[key, value]];
+    });
   }
 
   all(key: string): string[] {
-    return this.entries.filter(([name]) => name === key).map(([, value]) => Buffer.from(value, 'base64').toString());
+    return this.entries.filter(([name]) => name === key).map(([, value]) => decoded(value));
   }
 
   get(key: string): string | undefined {
@@ -73,4 +77,9 @@ export class Records {
   words(key: string): string[] {
     return this.text(key).match(/\S+/g) ?? [];
   }
+}
+
+function decoded(value: string): string {
+  if (!value.startsWith('=')) return Buffer.from(value, 'base64').toString();
+  return value.slice(1).replace(/%(25|0A)/g, decodeURIComponent);
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { installed } from '../model/installed.js';
 
 export interface BuildInfo {
   version: string;
@@ -7,5 +8,5 @@ export interface BuildInfo {
 }
 
 export function buildInfo(): BuildInfo {
-  return JSON.parse(readFileSync(new URL('../build.json', import.meta.url), 'utf8')) as BuildInfo;
+  return JSON.parse(readFileSync(installed('build.json'), 'utf8')) as BuildInfo;
 }

@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { DataConverter, Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
+import { installed } from '../model/installed.js';
 
 const ENCODING = 'binary/kubeferry-aes-256-gcm-v1';
 const NONCE_BYTES = 12;
@@ -86,7 +87,7 @@ function audience(context: SerializationContext | undefined): Buffer {
   return Buffer.from(JSON.stringify([workflowId, context?.type === 'activity' ? context.activityId : undefined]));
 }
 
-export const FAILURE_CONVERTER_PATH = fileURLToPath(new URL('./failure-converter.cjs', import.meta.url));
+export const FAILURE_CONVERTER_PATH = fileURLToPath(installed('worker/failure-converter.cjs'));
 
 export function dataConverter(key: Buffer): DataConverter {
   return { payloadCodecs: [new SealingCodec(key)], failureConverterPath: FAILURE_CONVERTER_PATH };

@@ -5,6 +5,7 @@ import { createActivities, type Steps } from '../activities/run-step.js';
 import { STEPS } from '../activities/steps.js';
 import { logger as log } from '../activities/telemetry.js';
 import { Fault, messageOf } from '../model/fault.js';
+import { installed } from '../model/installed.js';
 import { SEARCH_ATTRIBUTES } from '../model/labels.js';
 import type { State } from '../model/run.js';
 import type { Identities } from '../remote/ssh/identities.js';
@@ -13,7 +14,7 @@ import { DEFAULT_QUEUE, stepQueue } from '../workflows/messages.js';
 import { dataConverter } from './codec.js';
 import { type Endpoint, metadataFor, unreachable, workflowQueue } from './endpoint.js';
 
-export const WORKFLOW_BUNDLE = { codePath: fileURLToPath(new URL('../workflows.bundle.js', import.meta.url)) };
+export const WORKFLOW_BUNDLE = { codePath: fileURLToPath(installed('workflows.bundle.js')) };
 
 /** One worker for the workflows, and one for each task queue of steps. */
 export async function createWorkers(

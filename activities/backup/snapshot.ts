@@ -3,7 +3,7 @@ import type { NodeRef } from '../../model/facts.js';
 import { Fault, known } from '../../model/fault.js';
 import { formatBytes } from '../../model/text.js';
 import { sortVersions } from '../../model/version.js';
-import { etcdDataPath, readHost } from '../../remote/host-facts.js';
+import { etcdDataPath, readManifests } from '../../remote/host-facts.js';
 import {
   CORE_DNS,
   configMapPath,
@@ -60,7 +60,7 @@ export async function snapshot(step: Step, { backup: id }: { backup: string; hop
 async function describeMember(cluster: Cluster, node: NodeRef, external: boolean) {
   const status = await (await cluster.etcd(node)).status();
   if (external && status.external) return { node, status, saved: undefined };
-  const manifest = (await readHost(cluster.host(node))).facts.manifests.etcd;
+  const manifest = (await readManifests(cluster.host(node))).etcd;
   const member = status.members.find(({ id }) => id === status.memberId);
   if (manifest === undefined || member === undefined) {
     throw new Fault('etcd', `${node.name} runs no member of etcd.`, 'Repair etcd first.', { passing: true });

@@ -2,7 +2,7 @@ import type { KubernetesObject } from '../../model/backup.js';
 import { Fault, known, observe } from '../../model/fault.js';
 import { etcdChange, etcdIdentity, etcdTrouble } from '../../model/health.js';
 import { imageVersion, isOlder, sortVersions } from '../../model/version.js';
-import { etcdDataPath, readHost } from '../../remote/host-facts.js';
+import { etcdDataPath, readManifests } from '../../remote/host-facts.js';
 import { imageOf } from '../../remote/kubernetes.js';
 import { script } from '../../remote/script.js';
 import { memberOn } from '../backup/restore-member.js';
@@ -63,7 +63,7 @@ async function waitUntilEtcdCanSpare(step: Step, { node }: NodeGoingBack): Promi
 async function etcdManifestToRestore(step: Step, input: NodeGoingBack): Promise<string | undefined> {
   const { cluster, log } = step;
   const member = memberOn((await savedNode(step, input)).manifest, input.node);
-  const live = (await readHost(cluster.host(input.node))).facts.manifests.etcd;
+  const live = (await readManifests(cluster.host(input.node))).etcd;
   const statuses = await Promise.all(cluster.controlPlanes.map((node) => cluster.etcdStatus(node)));
   // With no member to ask, the data may be as new as the image that last ran on it.
   const floor =

@@ -5,7 +5,7 @@ import { type Component, KUBERNETES_COMPONENTS } from '../../model/static-pod.js
 import { imageVersion } from '../../model/version.js';
 import { ContainerRuntime } from '../../remote/cri.js';
 import { gatherEvidence } from '../../remote/evidence.js';
-import { etcdDataPath, readHost } from '../../remote/host-facts.js';
+import { etcdDataPath, readManifests } from '../../remote/host-facts.js';
 import { script } from '../../remote/script.js';
 import { checkedSnapshot } from '../../remote/store/snapshot-check.js';
 import { memberOn, restoreMember, workName } from '../backup/restore-member.js';
@@ -20,7 +20,7 @@ export async function stageRestore(step: Step, input: NodeGoingBack & { bump: nu
   const { node, bump } = input;
   const host = step.cluster.host(node);
   const { manifest: snapshot, saved } = await savedNode(step, input);
-  const live = (await readHost(host)).facts.manifests.etcd;
+  const live = (await readManifests(host)).etcd;
   const dataDir = live ? etcdDataPath(live) : memberOn(snapshot, node).dataDir;
   await ContainerRuntime.with(host, async (runtime) => {
     for (const image of Object.values(saved.images)) if (!(await runtime.imageId(image))) await runtime.pull(image);

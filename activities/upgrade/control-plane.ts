@@ -6,7 +6,7 @@ import type { EntryOf } from '../../model/journal.js';
 import { COMPONENTS, KUBERNETES_COMPONENTS } from '../../model/static-pod.js';
 import { imageVersion } from '../../model/version.js';
 import { gatherEvidence } from '../../remote/evidence.js';
-import { inspectEtcdDataDir, readHost } from '../../remote/host-facts.js';
+import { inspectEtcdDataDir, readManifests } from '../../remote/host-facts.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { controlPlaneTrouble, waitForControlPlanes, waitForStaticPods } from '../health.js';
 import { MINUTE, type Step } from '../step.js';
@@ -68,7 +68,7 @@ async function lookAtEtcd(
   const identity = async () => begun?.etcd ?? etcdIdentity(await (await cluster.etcd(node)).status());
   if (externalEtcd) return { etcd: await identity() };
   const host = cluster.host(node);
-  const manifest = (await readHost(host)).facts.manifests.etcd;
+  const manifest = (await readManifests(host)).etcd;
   if (manifest === undefined && begun) return begun;
   const dataDir = manifest && (await inspectEtcdDataDir(host, manifest, configured));
   if (!dataDir?.holdsData || dataDir.inUse === false) {
@@ -82,7 +82,7 @@ async function verify({ cluster, records, log }: Step, node: NodeRef, hop: strin
   const failed = (what: string, remedy: string): Fault =>
     new Fault('verification', `kubeadm reported success on ${node.name}, but ${what}.`, remedy);
   const host = cluster.host(node);
-  const { manifests } = (await readHost(host)).facts;
+  const manifests = await readManifests(host);
   const stale = KUBERNETES_COMPONENTS.find((component) => (imageVersion(manifests[component]?.image) ?? hop) !== hop);
   if (stale) throw failed(`${stale} still has the image ${manifests[stale]?.image}`, 'Check for a patch that pins it.');
 

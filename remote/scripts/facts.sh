@@ -1,9 +1,9 @@
 # Everything that the checks know of a host. It writes nothing.
 source package-facts.sh
+source identity.sh
 
-emit_file machine-id /etc/machine-id
-emit addresses "$(hostname -I 2>/dev/null || true)"
-emit cri-socket "$(cri_socket)"
+socket=$(cri_socket)
+emit cri-socket "$socket"
 emit_file lock "$STATE/lock"
 emit_file last-run "$STATE/last-run"
 
@@ -16,13 +16,14 @@ for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
 done
 
 emit_disk() {
-  local path=$2
+  local path=$2 table
   while [[ ! -e $path ]]; do path=$(dirname "$path"); done
-  df -B1 --output=avail,target "$path" | tail -n1 | emit "$1"
+  table=$(df -B1 --output=avail,target "$path")
+  emit "$1" "${table##*$'\n'}"
 }
 emit_disk disk-staging "$STATE"
 emit_disk disk-binaries "${KUBELET_PATH:-/usr/bin}"
-if [[ $(cri_socket) == *crio* ]]; then emit_disk disk-images /var/lib/containers; else emit_disk disk-images /var/lib/containerd; fi
+if [[ $socket == *crio* ]]; then emit_disk disk-images /var/lib/containers; else emit_disk disk-images /var/lib/containerd; fi
 emit_disk disk-kubeadm /etc/kubernetes/tmp
 
 if [[ -f /etc/kubernetes/kubelet.env && -f /etc/kubernetes/kubelet-config.yaml ]]; then emit kubespray yes; fi

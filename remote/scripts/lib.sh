@@ -7,11 +7,17 @@ cd /
 STATE=/var/lib/kubeferry
 MANIFESTS=/etc/kubernetes/manifests
 
-# emit KEY [VALUE]: one record for the worker. Without VALUE, it is read from stdin.
+# emit KEY [VALUE]: one record for the worker, on one line. Without VALUE, it is read from stdin and sent in base64.
+# A VALUE is escaped by bash itself, since starting programs is most of what a script costs.
 emit() {
-  printf '%s\t' "$1"
-  if (($# > 1)); then printf %s "$2"; else cat; fi | base64 -w0
-  echo
+  if (($# > 1)); then
+    local value=${2//%/%25}
+    printf '%s\t=%s\n' "$1" "${value//$'\n'/%0A}"
+  else
+    printf '%s\t' "$1"
+    base64 -w0
+    echo
+  fi
 }
 
 emit_file() { if [[ -f $2 ]]; then emit "$1" <"$2"; fi; }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Hono } from 'hono';
 import { Fault, faultInfo } from '../../model/fault.js';
+import { installed } from '../../model/installed.js';
 import { printable } from '../../model/text.js';
 import type { Problem } from '../api.js';
 import { auditRoutes } from './audit-routes.js';
@@ -37,7 +38,7 @@ export function createApp(
     return next();
   });
   for (const [path, name, type] of PAGE) {
-    const content = readFileSync(new URL(`../page/${name}`, import.meta.url), 'utf8');
+    const content = readFileSync(installed(`web/page/${name}`), 'utf8');
     app.get(path, (c) => c.body(content, 200, { 'Content-Type': `${type}; charset=utf-8` }));
   }
   app.use('/api/*', sameOriginOnly(access), tokenHolderOnly(access), identify(access));

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { lock } from 'proper-lockfile';
 import { Fault } from '../../model/fault.js';
+import { installed } from '../../model/installed.js';
 import { tail } from '../../model/text.js';
 import { isOlder } from '../../model/version.js';
 import { type BuildInfo, buildInfo } from '../build-info.js';
@@ -136,7 +137,7 @@ async function start(folder: StateFolder, tell: (line: string) => void, handover
   folder.saveRecord(record);
   await waitUntilUp(folder, 'temporal.log', record.serverPid, () => configureServer(record.port));
 
-  const main = fileURLToPath(new URL('./main.js', import.meta.url));
+  const main = fileURLToPath(installed('worker/engine/main.js'));
   record.workerPid = spawnDetached(process.execPath, [main, folder.path], folder.file('worker.log'), {
     KUBEFERRY_HEALTH,
   });
