@@ -1,4 +1,4 @@
-import type { NodeRef } from '../model/facts.js';
+import { isControlPlane, type NodeRef } from '../model/facts.js';
 import { Fault } from '../model/fault.js';
 import { apiServerTrouble, etcdTrouble } from '../model/health.js';
 import { COMPONENTS, type Component, KUBERNETES_COMPONENTS } from '../model/static-pod.js';
@@ -93,8 +93,9 @@ export async function waitForKubelet(step: Step, node: NodeRef, version: Version
     if (registered === undefined) return 'It has not registered its Node.';
     const { kubeletVersion, ready } = registered;
     if (kubeletVersion !== version) {
-      // The new version, when it shows, is news from the new kubelet, so no heartbeat is needed besides.
-      firstHeartbeat = { at: Number.NaN };
+      // The new version, when it shows, is news from the new kubelet, so no heartbeat is needed besides. On a control
+      // plane it is awaited all the same: the static pods restart a moment later, and must not be judged before that.
+      if (!isControlPlane(node)) firstHeartbeat = { at: Number.NaN };
       return `The Node still reports ${kubeletVersion}.`;
     }
     if (!ready) return 'The Node is not Ready.';

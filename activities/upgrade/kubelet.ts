@@ -2,7 +2,7 @@ import { isControlPlane, type NodeRef } from '../../model/facts.js';
 import { minorOf } from '../../model/version.js';
 import { upgradeScript } from '../../remote/kubeadm.js';
 import { script } from '../../remote/script.js';
-import { waitForKubelet, waitForStaticPods } from '../health.js';
+import { waitForControlPlanes, waitForKubelet, waitForStaticPods } from '../health.js';
 import { installPackages } from '../packages.js';
 import type { Step } from '../step.js';
 import { keepCustomisations, verifyCustomisations } from './keep.js';
@@ -32,7 +32,14 @@ export async function upgradeKubeletConfig(step: Step, { node, hop }: NodeInHop)
 export async function upgradeKubelet(step: Step, { node, hop }: NodeInHop): Promise<void> {
   await step.records.record({ kind: 'node', hop, node });
   await installPackages(step, node, { kubeadm: hop, kubelet: hop, kubectl: hop }, minorOf(hop));
-  await step.runJob(node, 'Restarting the kubelet', () => script('kubelet-restart'), 'restart');
+  await step.runJob(node, 'Restarting the kubelet', () => prepareRestart(step, node), 'restart');
   await waitForKubelet(step, node, hop);
   if (isControlPlane(node)) await waitForStaticPods(step, node);
+}
+
+/** A new kubelet may restart etcd. The drain looked at the other members, but it and the hooks may have taken long. */
+export async function prepareRestart(step: Step, node: NodeRef): Promise<string> {
+  const others = step.cluster.controlPlanes.filter(({ name }) => name !== node.name);
+  if (isControlPlane(node)) await waitForControlPlanes(step, others);
+  return script('kubelet-restart');
 }

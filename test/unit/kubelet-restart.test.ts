@@ -1,0 +1,43 @@
+import { expect, it } from 'vitest';
+import { waitForKubelet } from '../../activities/health.js';
+import { prepareRestart } from '../../activities/upgrade/kubelet.js';
+import { Records } from '../../remote/script.js';
+
+const [CP1, CP2] = ['cp1', 'cp2'].map((name) => ({ name, role: 'control-plane' }));
+const WORKER = { name: 'w1', role: 'worker' };
+
+/** Its waits look five times, and keep what was unmet. */
+function stepOn(cluster) {
+  const unmet = [];
+  const waitFor = async (_wait, look) => {
+    for (let reason = await look(); reason && unmet.length < 5; reason = await look()) unmet.push(reason);
+  };
+  return { cluster, waitFor, unmet, log: { sawVersion() {} } };
+}
+
+it.each([
+  [CP1, 'cp2'],
+  [CP2, 'cp1'],
+  [WORKER, undefined],
+])('looks at the other control planes just before it restarts the kubelet of $name', async (node, awaited) => {
+  const down = async () => ({ ok: false, fault: { message: 'It is down.' } });
+  const step = stepOn({ controlPlanes: [CP1, CP2], etcdStatus: down, apiStatus: down });
+  await prepareRestart(step, node);
+  expect(step.unmet[0]?.split(':')[0]).toBe(awaited);
+});
+
+it.each([
+  [WORKER, []],
+  [CP1, ['It has not renewed its lease yet.', 'It has not renewed its lease yet.']],
+])('gives the new kubelet of $name time to restart static pods, if it has any', async (node, reasons) => {
+  const [versions, heartbeats] = [['1.31.4'], [1, 1]];
+  const step = stepOn({
+    host: () => ({ run: async () => new Records('service\t=SubState=running\n') }),
+    api: {
+      findNode: async () => ({ ready: true, kubeletVersion: versions.shift() ?? '1.32.3' }),
+      lastHeartbeat: async () => heartbeats.shift() ?? 2,
+    },
+  });
+  await waitForKubelet(step, node, '1.32.3');
+  expect(step.unmet).toEqual(['The Node still reports 1.31.4.', ...reasons]);
+});
