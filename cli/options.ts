@@ -16,7 +16,10 @@ export function positive(value: string): number {
 }
 
 export function port(value: string): number {
-  if (!/^\d{1,5}$/.test(value) || Number(value) > 65_535) throw new InvalidArgumentError('It must be a port.');
+  if (!/^\d{1,5}$/.test(value) || Number(value) > 65_535)
+    throw new InvalidArgumentError(
+      'It must be a number up to 65535. Only 127.0.0.1 is served: come through SSH or a proxy.',
+    );
   return Number(value);
 }
 

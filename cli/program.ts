@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import { buildInfo } from '../worker/build-info.js';
 import { addAudit } from './audit-commands.js';
 import { lazily } from './lazily.js';
-import { collect, option, positive } from './options.js';
+import { collect, option, port, positive } from './options.js';
 import { addSetup } from './setup-commands.js';
 
 function command(parent: Command, usage: string, description: string, ...options: Option[]): Command {
@@ -124,7 +124,7 @@ function addWatching(program: Command): void {
     .command('dashboard')
     .description('watch and control runs in a browser')
     .addOption(option.fleet())
-    .option('--port <port>', 'the port on 127.0.0.1; 0 takes a free one', '8470')
+    .option('--port <port>', 'the port on 127.0.0.1; 0 takes a free one', port, 8470)
     .option('--proxy-url <url>', 'trust the proxy that serves it at this address')
     .option('--proxy-header <name>', 'the header in which that proxy names the user')
     .action(lazily(async () => (await import('./commands/dashboard.js')).dashboard));

@@ -18,13 +18,12 @@ const TOKEN_VARIABLE = 'KUBEFERRY_DASHBOARD_TOKEN';
 
 interface DashboardOptions {
   fleet?: string;
-  port: string;
+  port: number;
   proxyUrl?: string;
   proxyHeader?: string;
 }
 
 export async function dashboard(options: DashboardOptions): Promise<never> {
-  const port = portOption(options.port);
   const proxy = proxyOption(options);
   const chosen = chosenToken(proxy);
   // New at each start, so that whoever takes the port over later learns nothing of use from a page left open.
@@ -32,7 +31,7 @@ export async function dashboard(options: DashboardOptions): Promise<never> {
   const fleet = readFleet(options);
   const endpoint = await findEndpoint(options);
   const { url } = await serveDashboard({
-    port,
+    port: options.port,
     token,
     proxy,
     fleet,
@@ -62,12 +61,6 @@ function handOut(url: string, token: string): string {
   writeFileSync(file, `${link}\n`, { mode: 0o600 });
   process.on('exit', () => rmSync(file, { force: true }));
   return `The link with its token is in ${file}`;
-}
-
-function portOption(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  const remedy = 'Give a number up to 65535. The dashboard listens on 127.0.0.1 only: reach it through SSH or a proxy.';
-  throw new Fault('usage', `--port ${quoted(text)} is not a port.`, remedy);
 }
 
 function proxyOption({ proxyUrl, proxyHeader }: DashboardOptions): TrustedProxy | undefined {

@@ -16,7 +16,7 @@ afterAll(() => home.remove());
 const PROXY = ['--proxy-url', 'https://ferry.example', '--proxy-header'];
 
 it.concurrent.each([
-  [['--port', '0.0.0.0:80'], 'is not a port'],
+  [['--port', '0.0.0.0:80'], 'a number up to 65535'],
   [['--proxy-header', 'X-User'], 'go together'],
   [['--proxy-url', 'ferry.example', '--proxy-header', 'X-User'], 'not a web address'],
   [[...PROXY, 'Authorization'], 'cannot name a user'],
