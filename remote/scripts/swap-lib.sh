@@ -59,6 +59,17 @@ stop_api_server() {
   kill -KILL "${processes[@]}" 2>/dev/null || true
 }
 
+# The kubelet puts off for 10 to 15 s a static pod whose forerunner it has not finished with. So the old ones go first,
+# which leaves the node without its etcd member for less time. If they are slow to go, the kubelet waits as usual.
+clear_the_way() {
+  local component deadline=$((SECONDS + 5))
+  for component in "${SWAPPED[@]}"; do rm -f "$MANIFESTS/$component.yaml"; done
+  for component in "${SWAPPED[@]}"; do
+    while [[ -n $(processes_of "$component") ]] && ((SECONDS < deadline)); do sleep 0.2; done
+  done
+  sleep 2.5
+}
+
 # Sets $unmet to what keeps the manifests on the disk from running well, or to nothing.
 look_at_static_pods() {
   local component processes pods running=
@@ -111,6 +122,7 @@ swap_manifests() {
 
   echo "Stopping the API server."
   stop_api_server
+  clear_the_way
   install_manifests "$1"
   echo "Swapped the manifests of all four static pods."
   if await_static_pods; then

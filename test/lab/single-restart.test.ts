@@ -95,10 +95,10 @@ scenario('single-restart', { controlPlanes: 3, workers: 0 }, (scene) => {
   it('finishes after a reboot in the middle of a swap, and never loses quorum', async () => {
     const { cluster, operator } = scene;
     await operator.expectExit(0, 'retry', '--detach');
-    const freeze = `while [ -e ${manifest('kube-apiserver')} ]; do sleep 0.1; done; systemctl kill -s STOP 'kubeferry-*'; sync`;
+    const freeze = `while [ -e ${manifest('kube-scheduler')} ]; do sleep 0.1; done; systemctl kill -s STOP 'kubeferry-*'; sync`;
     await cluster.sh('cp3', freeze);
     await cluster.reboot('cp3');
-    expect(await cluster.sh('cp3', 'ls /etc/kubernetes/manifests')).not.toContain('kube-apiserver');
+    expect(await cluster.sh('cp3', 'ls /etc/kubernetes/manifests')).toBe('');
     await operator.expectExit(0, 'status', '--watch');
     const { looks, losses } = await quorum.stop();
     expect([looks > 50, losses]).toEqual([true, []]);
