@@ -24,7 +24,7 @@ const headers = { Accept: 'application/json;as=PartialObjectMetadataList;g=meta.
 const list = (path) => new Promise((resolve, reject) => {
   const options = { secureContext, headers, agent: false, signal: AbortSignal.timeout(5000) };
   require('https').get('https://${API_ENDPOINT}/api/v1/' + path, options, (response) =>
-    require('stream/consumers').json(response).then(({ items, message }) => items ? resolve(items) : reject(new Error(message)), reject),
+    require('stream/consumers').json(response).then(({ items, message }) => response.statusCode === 200 ? resolve(items ?? []) : reject(new Error(message)), reject),
   ).on('error', reject);
 });
 const pods = new Set();
