@@ -11,7 +11,7 @@ import { lookAtExternalEtcd } from './backup/external-etcd.js';
 import { type Cluster, HOSTS_AT_ONCE } from './cluster.js';
 import { discoverNodes } from './discover.js';
 import { gatherCustomisations } from './gather-customisations.js';
-import { gatherReadiness } from './gather-readiness.js';
+import { gatherReadiness, readHostsReadiness } from './gather-readiness.js';
 import type { Step } from './step.js';
 
 /** Everything that the checks and the plan are computed from. It changes nothing. */
@@ -46,10 +46,14 @@ export async function gatherFacts({ cluster, log, request }: Step, wanted: strin
   const { hops } = planRoute(basics, wanted);
   if (hops.length === 0) return basics;
 
-  log.waitingFor("the target's binaries, the workloads, and the comparison with what kubeadm would write");
+  // Before the rest, which then goes on while the target's binaries are fetched and asked about these settings.
+  log.waitingFor("the kubelets' settings");
   const byNode = new Map(readings.map(({ node, reading }) => [node.name, reading]));
+  const read = await readHostsReadiness(cluster, basics, byNode);
+
+  log.waitingFor("the target's binaries, the workloads, and the comparison with what kubeadm would write");
   const [readiness, customisations] = await Promise.all([
-    gatherReadiness(cluster, basics, byNode, hops),
+    gatherReadiness(cluster, basics, read, hops),
     gatherCustomisations(cluster, basics, hops),
   ]);
   return { ...basics, readiness, customisations };

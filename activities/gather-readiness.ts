@@ -26,15 +26,34 @@ interface ReadNode {
   readiness: ReadinessReading;
 }
 
+/** By node name, for the hosts that answered. */
+type HostsRead = ReadonlyMap<string, { reading: HostReading; result: Observed<ReadinessReading> }>;
+
+/** What the kubelets will meet at their next start. It changes nothing. */
+export async function readHostsReadiness(
+  cluster: Cluster,
+  { nodes, configuration }: ClusterFacts,
+  readings: ReadonlyMap<string, HostReading | undefined>,
+): Promise<HostsRead> {
+  const entries = await pLimit(HOSTS_AT_ONCE).map(nodes, async (node) => {
+    const reading = readings.get(node.name);
+    if (reading === undefined) return [];
+    const folder = isControlPlane(node) ? configuration.certificatesDir : undefined;
+    const result = await observe(() => readReadiness(cluster.host(node), reading, folder));
+    return [[node.name, { reading, result }] as const];
+  });
+  return new Map(entries.flat());
+}
+
 /** What only the checks need, for a cluster that has hops to make. It changes nothing. */
 export async function gatherReadiness(
   cluster: Cluster,
   facts: ClusterFacts,
-  readings: ReadonlyMap<string, HostReading | undefined>,
+  read: HostsRead,
   hops: readonly Hop[],
 ): Promise<Readiness> {
   const [ofHosts, ofWorkloads, apiUse, helmReleases] = await Promise.all([
-    lookAtHosts(cluster, facts, readings, hops),
+    askTargets(cluster, facts, read, hops),
     lookAtWorkloads(cluster, facts, hops),
     lookAtApiServers(cluster, facts),
     observe(() => readHelmReleases(cluster.api)),
@@ -46,32 +65,24 @@ function factsOf<T>(reading: Observed<{ facts: T }>): Observed<T> {
   return reading.ok ? { ok: true, value: reading.value.facts } : reading;
 }
 
-async function lookAtHosts(
+async function askTargets(
   cluster: Cluster,
   facts: ClusterFacts,
-  readings: ReadonlyMap<string, HostReading | undefined>,
+  read: HostsRead,
   hops: readonly Hop[],
 ): Promise<Pick<Readiness, 'hosts' | 'settings' | 'targets'>> {
-  const { certificatesDir } = facts.configuration;
-  const hosts: Readiness['hosts'] = {};
-  const read = async (node: NodeFacts): Promise<ReadNode[]> => {
-    const reading = readings.get(node.name);
-    if (reading === undefined) return [];
-    const folder = isControlPlane(node) ? certificatesDir : undefined;
-    const result = await observe(() => readReadiness(cluster.host(node), reading, folder));
-    hosts[node.name] = factsOf(result);
-    return result.ok ? [{ node, reading, readiness: result.value }] : [];
-  };
-  const [nodes, shared] = await Promise.all([
-    pLimit(HOSTS_AT_ONCE).map(facts.nodes, read),
-    observe(() => readClusterSettings(cluster.api)),
-  ]);
+  const hosts = Object.fromEntries([...read].map(([name, { result }]) => [name, factsOf(result)]));
+  const nodes = facts.nodes.flatMap((node): ReadNode[] => {
+    const { reading, result } = read.get(node.name) ?? {};
+    return reading && result?.ok ? [{ node, reading, readiness: result.value }] : [];
+  });
+  const shared = await observe(() => readClusterSettings(cluster.api));
   const settings = factsOf(shared);
   const gates = [...new Set(gatesInUse(facts, { hosts, settings }).map(({ name, value }) => `${name}=${value}`))];
   const targets = await observe(async () => {
     const ask = async ({ to }: Hop): Promise<[Version, TargetAnswers]> => [
       to,
-      await askOnBehalfOf(cluster, facts, nodes.flat(), {
+      await askOnBehalfOf(cluster, facts, nodes, {
         version: to,
         gates,
         sharedConfig: known(shared)?.kubeletConfig,

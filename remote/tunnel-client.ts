@@ -3,7 +3,7 @@ import type { ClientRequestArgs, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { connect } from 'node:tls';
+import { connect, createSecureContext, type SecureContext } from 'node:tls';
 import type { Host } from './host.js';
 
 export interface TlsCredentials {
@@ -28,10 +28,12 @@ export class TunnelClient {
     credentials: TlsCredentials,
   ) {
     const address = url.hostname.replace(/^\[|\]$/g, '');
+    let secureContext: SecureContext | undefined;
     const open = async (): Promise<Duplex> => {
+      secureContext ??= createSecureContext(credentials);
       const tunnel = await host.tunnel(address, Number(url.port || 443));
       this.tunnels.add(tunnel);
-      const socket = connect({ ...credentials, host: address, socket: tunnel });
+      const socket = connect({ secureContext, host: address, socket: tunnel });
       socket.once('close', () => {
         this.tunnels.delete(tunnel);
         tunnel.resume().destroy();

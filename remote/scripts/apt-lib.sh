@@ -20,7 +20,7 @@ wanted_holds() {
   } | sort -u
 }
 
-# refresh FOLDER MINOR: an apt state of its own in FOLDER, which knows only the Kubernetes source for that minor.
+# refresh FOLDER MINOR [SETTING]: an apt state of its own in FOLDER, which knows only the Kubernetes source for that minor.
 refresh() {
   local folder=$1 output
   mkdir -p "$folder"/{sources,lists/partial,cache/archives/partial}
@@ -42,6 +42,7 @@ Dpkg::Use-Pty "false";
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
+${3:-}
 CONF
   # apt-get update exits with 0 after most failures.
   if output=$(apt-get -c "$folder/apt.conf" -q update 2>&1) && ! grep -q '^Err:' <<<"$output"; then return 0; fi
@@ -57,7 +58,10 @@ pinned() {
   echo "$3=$version"
 }
 
-list_offers() { refresh "$1" "$2" && apt-cache -c "$1/apt.conf" madison kubeadm kubelet kubectl; }
+# Where nothing is to be installed, apt need not read what the host has, which is most of its work.
+ONLY_TO_LOOK='Dir::State::status "/dev/null"; Dir::State::extended_states "/dev/null";'
+
+list_offers() { refresh "$1" "$2" "$ONLY_TO_LOOK" && apt-cache -c "$1/apt.conf" madison kubeadm kubelet kubectl; }
 
 stage() {
   local release=$1 folder=$STATE/packages/$1 name package packages=()
@@ -82,7 +86,7 @@ stage() {
 
 unpack() {
   local folder=$1/$2 package
-  [[ -d $folder/lists ]] || refresh "$folder" "$(cut -d. -f2 <<<"$2")" || try_again "cannot read the package source for $2"
+  [[ -d $folder/lists ]] || refresh "$folder" "$(cut -d. -f2 <<<"$2")" "$ONLY_TO_LOOK" || try_again "cannot read the package source for $2"
   package=$(pinned "$folder" "$2" "$3") || exit
   (cd "$folder" && apt-get -c "$folder/apt.conf" -qq download "$package" >&2) || try_again "cannot download $3 $2"
   dpkg-deb -x "$folder/$3"_*.deb "$folder/$3"

@@ -56,7 +56,8 @@ if [[ -d $static_pods ]]; then
   done
 fi
 
-certificates_in() { sed -n '/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p' -- "$@"; }
+ONLY_CERTIFICATES='/-BEGIN CERTIFICATE-/,/-END CERTIFICATE-/p'
+certificates_in() { sed -n "$ONLY_CERTIFICATES" -- "$@"; }
 embedded_certificate() { values client-certificate-data "$1" | head -n1 | base64 -d 2>/dev/null | certificates_in || true; }
 
 if [[ -s $KUBECONFIG_FILE ]]; then
@@ -76,7 +77,8 @@ fi
 for file in "${CERTIFICATES[@]}"; do
   [[ -f $file ]] || continue
   emit certificate-path "$file"
-  if [[ $file == *.conf ]]; then embedded_certificate "$file"; else certificates_in "$file"; fi | emit certificate
+  if [[ $file == *.conf ]]; then pem=$(embedded_certificate "$file"); else pem=$(sed -n "$ONLY_CERTIFICATES" -- "$file"); fi
+  emit certificate "$pem"
   if [[ $file == *ca.crt && ! -f ${file%.crt}.key ]]; then emit keyless "$file"; fi
 done
 
