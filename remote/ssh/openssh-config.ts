@@ -28,12 +28,23 @@ export function argumentsFor(route: SshRoute): string[] {
   ];
 }
 
+const underWay = new Map<string, Promise<{ stdout: string }>>();
+
+/** All hosts behind a jump host ask about it at once, and each start of a program holds up the whole worker. */
+function askSsh(args: string[]): Promise<{ stdout: string }> {
+  const key = JSON.stringify(args);
+  const answer =
+    underWay.get(key) ?? promisify(execFile)('ssh', args, { timeout: 60_000 }).finally(() => underWay.delete(key));
+  underWay.set(key, answer);
+  return answer;
+}
+
 /** ssh reads its configuration itself, so that Include, Match and every pattern mean what they mean to it. */
 export async function readConfig(route: SshRoute, file: string | undefined): Promise<Config | 'no ssh'> {
   const direct = route.unset.includes('jump') ? [] : ['-oProxyCommand=none'];
   const args = ['-G', ...(file ? ['-F', file] : []), ...direct, ...argumentsFor(route), '--', route.host];
   try {
-    const { stdout } = await promisify(execFile)('ssh', args, { timeout: 60_000 });
+    const { stdout } = await askSsh(args);
     const config: Config = new Map();
     for (const [, name = '', value = ''] of stdout.matchAll(/^(\S+) (.*)$/gm))
       config.set(name, [...(config.get(name) ?? []), value]);
