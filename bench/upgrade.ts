@@ -29,7 +29,8 @@ async function watching(cluster: LabCluster, upgrade: () => Promise<unknown>): P
   const [api, web] = await Promise.all([cluster.watchApi(), cluster.watchWeb()]);
   const seconds = await timed(upgrade);
   const [ofApi, ofWeb] = await Promise.all([api.stop(), web.stop()]);
-  for (const line of [...ofApi.failed, ...ofWeb.failed].slice(0, 30)) console.error(`  failed: ${line}`);
+  for (const line of ofApi.failed.slice(0, 20)) console.error(`  API failed: ${line}`);
+  for (const line of ofWeb.failed.slice(0, 20)) console.error(`  web failed: ${line}`);
   return {
     seconds,
     'failed API': ofApi.failed.length,
