@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { type FileHandle, link, mkdir, open, readdir, readFile, rename, rm, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Fault, messageOf, systemCode } from '../../model/fault.js';
 import { decodePart, encodePart } from './keys.js';
@@ -36,6 +37,18 @@ export class FolderStore implements Store {
 
   get(key: Key): Promise<string | undefined> {
     return readFile(this.locate(key), 'utf8').catch((error: unknown) => this.ifAbsent(undefined, key, error));
+  }
+
+  /** The thread pool takes four times as long over many small files. */
+  async getEach(keys: readonly Key[]): Promise<(string | undefined)[]> {
+    await nextTurn();
+    return keys.map((key) => {
+      try {
+        return readFileSync(this.locate(key), 'utf8');
+      } catch (error) {
+        return this.ifAbsent(undefined, key, error);
+      }
+    });
   }
 
   async *read(key: Key): AsyncGenerator<Uint8Array> {

@@ -57,6 +57,10 @@ export class S3Store implements Store {
     });
   }
 
+  getEach(keys: readonly Key[]): Promise<(string | undefined)[]> {
+    return Promise.all(keys.map((key) => this.get(key)));
+  }
+
   async *read(key: Key): AsyncGenerator<Uint8Array> {
     const { Body } = await this.request('read', key, ({ sdk, client }) =>
       client.send(new sdk.GetObjectCommand(this.object(key))),

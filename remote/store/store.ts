@@ -12,6 +12,8 @@ export interface Store {
   /** Writes only if there is nothing there yet. Returns whether it wrote. */
   create(key: Key, content: string): Promise<boolean>;
   get(key: Key): Promise<string | undefined>;
+  /** Like `get` for each, for a few dozen small objects. */
+  getEach(keys: readonly Key[]): Promise<(string | undefined)[]>;
   read(key: Key): AsyncIterable<Uint8Array>;
   /** The names directly under a key, sorted. */
   list(key: Key): Promise<string[]>;
@@ -28,7 +30,10 @@ export function openStore(spec: StoreSpec): Store {
 /** Reads a document, and refuses one in a format that a later release wrote. */
 export async function getJson<T>(store: Store, key: Key): Promise<T | undefined> {
   const text = await store.get(key);
-  if (text === undefined) return undefined;
+  return text === undefined ? undefined : parseJson<T>(store, key, text);
+}
+
+function parseJson<T>(store: Store, key: Key, text: string): T {
   let document: { format?: number };
   try {
     document = JSON.parse(text) ?? {};
@@ -45,12 +50,16 @@ export async function getJson<T>(store: Store, key: Key): Promise<T | undefined>
 }
 
 export async function getAllJson<T>(store: Store, folder: Key): Promise<T[]> {
-  const names = await store.list(folder);
+  const keys = (await store.list(folder)).map((name) => [...folder, name]);
   const documents: T[] = [];
-  // In batches, so that a large cluster does not exhaust the file descriptors.
-  for (let start = 0; start < names.length; start += 64) {
-    const batch = await Promise.all(names.slice(start, start + 64).map((name) => getJson<T>(store, [...folder, name])));
-    for (const document of batch) if (document !== undefined) documents.push(document);
+  // In batches, so that a large cluster neither takes every socket nor holds up the process.
+  for (let start = 0; start < keys.length; start += 64) {
+    const batch = keys.slice(start, start + 64);
+    const texts = await store.getEach(batch);
+    for (const [index, key] of batch.entries()) {
+      const text = texts[index];
+      if (text !== undefined) documents.push(parseJson<T>(store, key, text));
+    }
   }
   return documents;
 }

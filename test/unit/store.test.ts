@@ -9,7 +9,7 @@ import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { Backup } from '../../remote/store/backups.js';
 import { ClusterRecords } from '../../remote/store/run-records.js';
 import { checkedSnapshot } from '../../remote/store/snapshot-check.js';
-import { getJson, openStore } from '../../remote/store/store.js';
+import { getAllJson, getJson, openStore, toJson } from '../../remote/store/store.js';
 import { snapshotOf } from '../fakes/snapshot.js';
 import { forAll, textOf } from './property.js';
 
@@ -35,6 +35,15 @@ describe('the store', () => {
       },
       60,
     ));
+
+  it('reads a whole folder in order, over several batches, and names a file that is damaged', async () => {
+    const names = Array.from({ length: 70 }, (_, index) => `n${index + 100}`);
+    await Promise.all(names.map((name) => store.put(['all', name], toJson({ name }))));
+    expect((await getAllJson(store, ['all'])).map(({ name }) => name)).toEqual(names);
+    expect(await store.getEach([['all', 'gone']])).toEqual([undefined]);
+    await store.put(['all', 'n166'], '{');
+    await expect(getAllJson(store, ['all'])).rejects.toThrow('n166 is damaged');
+  });
 
   it('is for its owner alone', async () => {
     await store.put(['a', 'b'], 'x');
