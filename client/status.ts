@@ -1,12 +1,15 @@
+import pLimit from 'p-limit';
 import type { RunRequest, RunSummary } from '../model/run.js';
 import { isInScope } from '../model/scope.js';
 import { type ClusterRecord, type RunStatus, runStatus } from '../model/status.js';
 import { recordsOf } from './runs.js';
 
+const CLUSTERS_AT_ONCE = 8;
+
 /** Joins what the workflow knows with each node's progress, which is in the store. */
 export async function readStatus(run: RunSummary): Promise<RunStatus> {
-  const records: ClusterRecord[] = [];
-  for (const name of run.request.clusters) records.push((await readCluster(run.request, name)).record);
+  const recordOf = async (name: string): Promise<ClusterRecord> => (await readCluster(run.request, name)).record;
+  const records = await pLimit(CLUSTERS_AT_ONCE).map(run.request.clusters, recordOf);
   return runStatus(run, records);
 }
 
