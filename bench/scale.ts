@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Rig, TEST_KEY } from '../test/workflows/rig.js';
-import { median, timed } from './operator.js';
+import { median } from './operator.js';
 
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const STATUS_EVERY_MS = 30_000;
@@ -38,6 +38,13 @@ async function measureHistories(client, workflowId) {
   return most;
 }
 
+/** By the shell's clock: this process is the worker too, and slow to start a program or to notice its end. */
+async function timeStatus(id, options) {
+  const words = ['-c', 'TIMEFORMAT=%R; time "$@" >/dev/null', 'bash', process.execPath, CLI, 'status', id];
+  const { stderr } = await promisify(execFile)('bash', words, options);
+  return Number(stderr.trim().split('\n').at(-1));
+}
+
 async function measure(rig, clusters, nodes) {
   const worlds = Array.from({ length: clusters }, () =>
     Object.assign(rig.world(nodeNames(nodes)), { watchful: false, limit: 20 }),
@@ -53,8 +60,7 @@ async function measure(rig, clusters, nodes) {
     workers: { maxUnavailable: 20 },
     waves: [{ name: 'all', maxConcurrent: 10 }],
   });
-  const options = { cwd: rig.folder, env, maxBuffer: 2 ** 28 };
-  const status = () => timed(() => promisify(execFile)(process.execPath, [CLI, 'status', id], options));
+  const status = () => timeStatus(id, { cwd: rig.folder, env });
   const ending = rig.client.workflow.getHandle(id).result();
   const busy = [];
   while ((await Promise.race([ending, sleep(STATUS_EVERY_MS, undefined, { ref: false })])) === undefined) {

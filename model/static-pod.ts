@@ -54,7 +54,7 @@ export function parseStaticPod(component: Component, text: string): StaticPod {
   return { image: main.image, flags, annotations: pod.metadata.annotations ?? {}, mounts };
 }
 
-export function parseFlags(words: readonly string[]): Record<string, string> {
+function parseFlags(words: readonly string[]): Record<string, string> {
   const flags: Record<string, string> = {};
   words.forEach((word, index) => {
     const [, name, value] = word.match(/^--([^=]+)(?:=(.*))?$/s) ?? [];

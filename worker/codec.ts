@@ -87,7 +87,7 @@ function audience(context: SerializationContext | undefined): Buffer {
   return Buffer.from(JSON.stringify([workflowId, context?.type === 'activity' ? context.activityId : undefined]));
 }
 
-export const FAILURE_CONVERTER_PATH = fileURLToPath(installed('worker/failure-converter.cjs'));
+const FAILURE_CONVERTER_PATH = fileURLToPath(installed('worker/failure-converter.cjs'));
 
 export function dataConverter(key: Buffer): DataConverter {
   return { payloadCodecs: [new SealingCodec(key)], failureConverterPath: FAILURE_CONVERTER_PATH };

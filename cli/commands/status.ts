@@ -21,8 +21,8 @@ export function status(
   });
   return withRuns(options, async (runs) => {
     const run = await runs.choose(id, { reading: true });
-    const current = await readStatus(run);
-    for (const warning of await runs.queues.warningsFor(run)) tell(warning);
+    const [current, warnings] = await Promise.all([readStatus(run), runs.queues.warningsFor(run)]);
+    for (const warning of warnings) tell(warning);
     checkFocus(options, current);
     if (options.watch) return follow(runs, current.run, { output: options.output, view });
     printStatus(view(current), options);

@@ -14,7 +14,7 @@ mount -t overlay overlay -o "lowerdir=$(cat layers),upperdir=disk,workdir=work,i
 exec "$@"`;
 
 /** The digest keeps clusters of one name apart when their lab folders differ. */
-export function cgroupPrefix(clusterFolder: string): string {
+function cgroupPrefix(clusterFolder: string): string {
   return `kubeferry-lab.${basename(clusterFolder)}.${sha256(clusterFolder).slice(0, 6)}`;
 }
 

@@ -9,7 +9,7 @@ export const LOST_SERVER: Problem = {
   remedy: 'Runs do not depend on it. Check that `kubeferry dashboard` still runs, and your tunnel or proxy.',
 };
 
-export class Trouble extends Error {
+class Trouble extends Error {
   constructor(readonly problem: Problem) {
     super(problem.message);
   }
