@@ -28,6 +28,7 @@ import {
   type StopReason,
   SUMMARY_QUERY,
 } from './messages.js';
+import { Outbox } from './outbox.js';
 
 /** The one place where operators' controls arrive, are judged and recorded, and are sent down to whoever waits. */
 export class ControlDesk {
@@ -41,7 +42,7 @@ export class ControlDesk {
   /** The clusters that have said that they stand still for that. */
   private readonly held = new Set<string>();
   private directives = 0;
-  private outbox = Promise.resolve();
+  private readonly outbox = new Outbox();
   private readonly chronicle: Chronicle;
   /** What a query sees while the end is being recorded, so that whoever sees the end finds its event. */
   private lastShown?: RunSummary;
@@ -264,10 +265,8 @@ export class ControlDesk {
       if ((only ?? cluster) === cluster) this.send(workflowId, instruction);
   }
 
-  /** In order, so that a release cannot overtake its hold. A workflow that has just ended needs no telling. */
   private send(workflowId: string, instruction: Instruction): void {
     const message = { ...instruction, id: String(++this.directives) };
-    const signal = (): Promise<void> => getExternalWorkflowHandle(workflowId).signal(DIRECTIVE_SIGNAL, message);
-    this.outbox = this.outbox.then(signal).catch(() => {});
+    this.outbox.post(() => getExternalWorkflowHandle(workflowId).signal(DIRECTIVE_SIGNAL, message));
   }
 }

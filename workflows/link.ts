@@ -17,6 +17,7 @@ import {
   REPORT_SIGNAL,
   type StopReason,
 } from './messages.js';
+import { Outbox } from './outbox.js';
 
 export class Stopped extends Error {
   constructor(readonly reason: StopReason) {
@@ -38,7 +39,7 @@ export class Link {
   private readonly children = new Map<ChildWorkflowHandle<Workflow>, boolean>();
   private readonly watches = new Map<CancellationScope, readonly string[]>();
   private messages = 0;
-  private outbox = Promise.resolve();
+  private readonly outbox = new Outbox();
 
   /** Construct it in the workflow's own scope, whose cancellation means that the workflow above is gone. */
   constructor(private readonly ref: ClusterRef) {
@@ -139,11 +140,8 @@ export class Link {
     for (const child of this.children.keys()) this.tell(child, directive);
   }
 
-  /** In order, so that a release cannot overtake its hold. A child that has just ended needs no telling. */
   private tell(child: ChildWorkflowHandle<Workflow>, instruction: Instruction): void {
     const directive: Directive = { ...instruction, id: this.nextId() };
-    const signal = (): Promise<void> =>
-      CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive));
-    this.outbox = this.outbox.then(signal).catch(() => {});
+    this.outbox.post(() => CancellationScope.nonCancellable(() => child.signal(DIRECTIVE_SIGNAL, directive)));
   }
 }

@@ -62,22 +62,24 @@ export class ClusterRecords {
 
   /** Records an undo, unless there is one for the same thing already. Returns the entry that stands. */
   async record<Fact extends JournalFact>(fact: Fact): Promise<Fact> {
-    const key = this.journalKey(fact.kind, fact.hop, 'node' in fact ? fact.node.name : undefined);
+    const key =
+      fact.kind === 'cordon'
+        ? this.cordonKey(fact.node.name)
+        : this.journalKey(fact.hop, fact.kind, 'node' in fact ? fact.node.name : undefined);
     if (await this.store.create(key, toJson({ time: new Date().toISOString(), ...fact }))) return fact;
     return (await getJson<Fact>(this.store, key)) ?? fact;
   }
 
-  entry<Kind extends JournalFact['kind']>(kind: Kind, hop: string, node?: string) {
-    return getJson<Extract<JournalEntry, { kind: Kind }>>(this.store, this.journalKey(kind, hop, node));
+  entry<Kind extends Exclude<JournalFact['kind'], 'cordon'>>(kind: Kind, hop: string, node?: string) {
+    return getJson<Extract<JournalEntry, { kind: Kind }>>(this.store, this.journalKey(hop, kind, node));
   }
 
-  /** A node has one cordon at most, whichever hop made it, so it is found without reading the journal. */
   async hasCordoned(node: string): Promise<boolean> {
-    return (await this.entry('cordon', '', node)) !== undefined;
+    return (await getJson(this.store, this.cordonKey(node))) !== undefined;
   }
 
   strikeCordon(node: string): Promise<void> {
-    return this.store.remove(this.journalKey('cordon', '', node));
+    return this.store.remove(this.cordonKey(node));
   }
 
   journal(): Promise<JournalEntry[]> {
@@ -126,9 +128,13 @@ export class ClusterRecords {
     return [...this.root, 'progress', `${node ?? '_cluster'}.json`];
   }
 
-  private journalKey(kind: string, hop: string, node: string | undefined): Key {
-    const parts = [kind === 'cordon' ? undefined : hop, kind, node].filter((part) => part !== undefined);
-    return [...this.root, 'journal', `${parts.join('_')}.json`];
+  /** A node has one cordon at most, whichever hop made it, so it is found without reading the journal. */
+  private cordonKey(node: string): Key {
+    return this.journalKey('cordon', node);
+  }
+
+  private journalKey(...parts: (string | undefined)[]): Key {
+    return [...this.root, 'journal', `${parts.filter((part) => part !== undefined).join('_')}.json`];
   }
 }
 
