@@ -17,6 +17,18 @@ try {
 }
 cpSync('remote/scripts', 'dist/remote/scripts', { recursive: true });
 
+// On `import`, Node first scans every file that a CommonJS library re-exports: a quarter of the time that Temporal's
+// client takes to load. `require` gives the same module without that.
+const requireTemporal = {
+  name: 'require-temporal',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^@temporalio\// }, ({ path }) => ({ path, namespace: 'required' }));
+    onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = requireLibrary('${path}');`,
+    }));
+  },
+};
+
 // Node loads a few files much faster than two hundred. Libraries stay out, so that npm can audit and update them.
 const { outputFiles } = await build({
   entryPoints: ['dist/cli/main.js'],
@@ -24,6 +36,8 @@ const { outputFiles } = await build({
   bundle: true,
   splitting: true,
   packages: 'external',
+  plugins: [requireTemporal],
+  banner: { js: "import { createRequire } from 'node:module'; const requireLibrary = createRequire(import.meta.url);" },
   platform: 'node',
   format: 'esm',
   write: false,

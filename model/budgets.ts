@@ -1,5 +1,6 @@
+import { groupBy } from './group-by.js';
 import { BUDGET_OPERATORS } from './releases.js';
-import { type Budget, groupBy, type Pod, selects, type Workloads } from './workloads.js';
+import { type Budget, type Pod, selects, type Workloads } from './workloads.js';
 
 /** What a disruption budget means for a drain. */
 export interface BudgetState {

@@ -1,7 +1,8 @@
 import { type NodeInfo, type NodeRef, refOf } from './facts.js';
 import type { Amount, WorkersSpec } from './fleet/spec.js';
+import { groupBy } from './group-by.js';
 import { byName } from './text.js';
-import { type Budget, groupBy, type Labels, type Pod, selects } from './workloads.js';
+import { type Budget, type Labels, type Pod, selects } from './workloads.js';
 
 /** Worker nodes of one group in one topology domain. No node of the next stretch starts before all of these are done. */
 export interface Stretch {

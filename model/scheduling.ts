@@ -1,5 +1,5 @@
+import { groupBy } from './group-by.js';
 import {
-  groupBy,
   meets,
   type NodeTerms,
   type Placement,

@@ -1,5 +1,6 @@
 import type { ClusterSpec, WaveSpec } from './fleet/spec.js';
-import { groupBy, type Labels, selects } from './workloads.js';
+import { groupBy } from './group-by.js';
+import { type Labels, selects } from './workloads.js';
 
 /** Clusters that a run takes together. Where the fleet file has no waves, there is one with no name. */
 export interface Wave extends Omit<WaveSpec, 'name' | 'order'> {

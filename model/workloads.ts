@@ -101,17 +101,6 @@ export function selects(selector: LabelSelector | undefined, labels: Labels): bo
   );
 }
 
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** The names of the nodes that the run drains. A cluster's only node is not. */
 export function drainedNodes(facts: ClusterFacts, hops: readonly Hop[]): Set<string> {
   const last = hops.at(-1);

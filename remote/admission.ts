@@ -5,9 +5,10 @@ import {
   type V1ValidatingWebhookConfiguration,
 } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
+import { groupBy } from '../model/group-by.js';
 import type { Admission, AdmissionRefusal } from '../model/readiness.js';
 import { scrub } from '../model/text.js';
-import { groupBy, type Pod } from '../model/workloads.js';
+import type { Pod } from '../model/workloads.js';
 import { apiMessage } from './api-server.js';
 import type { Kubernetes } from './kubernetes.js';
 import { templateOf } from './workloads.js';

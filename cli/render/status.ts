@@ -4,9 +4,9 @@ import { type ControlRecord, isActive, type State, type Wait } from '../../model
 import type { Activity, ClusterStatus, NodeStatus, RunStatus } from '../../model/status.js';
 import { listed } from '../../model/text.js';
 import { renderFailure } from './failure.js';
+import { renderFinding } from './finding.js';
 import { oneLine, paragraph, stepLabel, table, timestamp } from './layout.js';
 import { type Palette, paint } from './palette.js';
-import { renderFinding } from './plan.js';
 
 export interface Screen {
   now: number;

@@ -1,9 +1,10 @@
 import { type BudgetState, budgetStates, demandOf } from '../budgets.js';
 import { drainAction, podName } from '../drain.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
+import { groupBy } from '../group-by.js';
 import { type Obstacle, Scheduler } from '../scheduling.js';
 import { count, listed } from '../text.js';
-import { drainedNodes, evictedPods, groupBy, type Pod } from '../workloads.js';
+import { drainedNodes, evictedPods, type Pod } from '../workloads.js';
 import { beforeUpgrade, notChecked } from './with-readiness.js';
 
 const OBSTACLES: Record<Obstacle, { why: string; remedy: string }> = {

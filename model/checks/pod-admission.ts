@@ -1,8 +1,9 @@
 import { known } from '../fault.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
+import { groupBy } from '../group-by.js';
 import type { Admission } from '../readiness.js';
 import { count, listed } from '../text.js';
-import { evictedPods, groupBy, selects } from '../workloads.js';
+import { evictedPods, selects } from '../workloads.js';
 import { beforeUpgrade, notChecked, type Upgrade } from './with-readiness.js';
 
 const CONSEQUENCES = {

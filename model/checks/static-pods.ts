@@ -2,10 +2,10 @@ import { isControlPlane, type NodeFacts } from '../facts.js';
 import { known } from '../fault.js';
 import { blocker, type Check, type Verdict, warning } from '../finding.js';
 import { filesNamedByManifests } from '../flags-in-use.js';
+import { groupBy } from '../group-by.js';
 import type { HostReadiness } from '../readiness.js';
 import { COMPONENTS, manifestPath } from '../static-pod.js';
 import { listed } from '../text.js';
-import { groupBy } from '../workloads.js';
 import { beforeUpgrade, eachNode, type Upgrade } from './with-readiness.js';
 
 export const staticPods: Check = {
