@@ -1,7 +1,9 @@
 // Upgrades FAKE hosts on a real Temporal server, worker and folder store:
 // npm run build && npx tsx bench/scale.ts [CLUSTERSxNODES ...]
 import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -9,7 +11,7 @@ import { Rig, TEST_KEY } from '../test/workflows/rig.js';
 import { median } from './operator.js';
 
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
-const STATUS_EVERY_MS = 30_000;
+const STATUS_EVERY_MS = 15_000;
 const shapes = process.argv.length > 2 ? process.argv.slice(2) : ['1x500', '1x5000', '200x10'];
 
 /** As long as a cloud's names. */
@@ -55,6 +57,9 @@ async function measure(rig, clusters, nodes) {
     TEMPORAL_ADDRESS: rig.server.address,
     KUBEFERRY_PAYLOAD_KEY: TEST_KEY.toString('base64'),
   };
+  // An operator's `status` finds one in the folder, and reads it.
+  const listed = worlds.map(({ name }) => ({ name, hosts: ['127.0.0.1'] }));
+  writeFileSync(join(rig.folder, 'fleet.yaml'), JSON.stringify({ apiVersion: 'kubeferry/v1', clusters: listed }));
   const start = performance.now();
   const id = await rig.upgrade(worlds, {
     workers: { maxUnavailable: 20 },
@@ -82,6 +87,8 @@ async function measure(rig, clusters, nodes) {
     'largest payload, KB': payload / 1024,
     'peak memory, MB': peakMb,
     'status during, median s': median(busy),
+    'status during, slowest s': Math.max(...busy),
+    'status during, calls': busy.length,
     'status after, s': idle,
   };
 }

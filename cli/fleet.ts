@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { DEFAULT_FLEET_FILE } from '../client/fleet-bytes.js';
 import { loadFleet, selectClusters } from '../client/fleet-file.js';
 import { Fault, messageOf } from '../model/fault.js';
 import { fixMistake, waiverMistake } from '../model/fleet/check-names.js';
@@ -11,8 +12,6 @@ import { listed } from '../model/text.js';
 import { parseTarget } from '../model/version.js';
 import { decodeText } from '../model/yaml/decode.js';
 import { stateFolderPath } from '../worker/engine/state-folder.js';
-
-export const DEFAULT_FLEET_FILE = 'fleet.yaml';
 
 export interface FleetOptions {
   fleet?: string;

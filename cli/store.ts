@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { DEFAULT_FLEET_FILE } from '../client/fleet-bytes.js';
 import { History } from '../client/history.js';
 import type { StoreSpec } from '../model/fleet/spec.js';
 import { printable } from '../model/text.js';
 import { stateFolderPath } from '../worker/engine/state-folder.js';
-import { DEFAULT_FLEET_FILE, readFleet } from './fleet.js';
+import { readFleet } from './fleet.js';
 import { tell } from './output.js';
 
 /** The fleet file's, or with no fleet file the default one. */

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { Fault, messageOf, systemCode } from '../model/fault.js';
+import { Fault, messageOf } from '../model/fault.js';
 import { parseFleet } from '../model/fleet/parse.js';
 import { resolveFleet } from '../model/fleet/resolve.js';
 import type { ClusterSpec, Fleet } from '../model/fleet/spec.js';
 import { listed } from '../model/text.js';
 import { attacher } from './attach.js';
-import { readBounded } from './read-bounded.js';
+import { readFleetBytes } from './fleet-bytes.js';
 import { loginName } from './signature.js';
 
 /** Paths become absolute here, because the engine has neither the caller's folder nor the caller's shell. */
@@ -29,7 +29,7 @@ export function loadFleet(file: string, stateFolder: string): Fleet {
     }
   };
   const attach = attacher(file, absolutePath);
-  return resolveFleet(parseFleet(read(file), file, attach), {
+  return resolveFleet(parseFleet(readFleetBytes(file), file, attach), {
     origin: resolve(file),
     user: loginName(),
     defaultStore: join(stateFolder, 'store'),
@@ -37,18 +37,6 @@ export function loadFleet(file: string, stateFolder: string): Fleet {
     folderUrl,
     attach,
   });
-}
-
-function read(file: string): Buffer {
-  try {
-    return readBounded(file);
-  } catch (error) {
-    const missing = systemCode(error) === 'ENOENT';
-    const message = missing
-      ? `There is no fleet file at ${resolve(file)}.`
-      : `Cannot read ${file}: ${messageOf(error)}`;
-    throw new Fault('fleet-file', message, 'Name one with --fleet FILE, or write one with `kubeferry init HOST`.');
-  }
 }
 
 /** The named clusters in file order, or all of them. */

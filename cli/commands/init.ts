@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { basename, dirname, resolve } from 'node:path';
 import { dump } from 'js-yaml';
 import { readInventory } from '../../client/ansible-inventory.js';
+import { DEFAULT_FLEET_FILE } from '../../client/fleet-bytes.js';
 import { type ClusterKeys, clusterOf } from '../../model/ansible/cluster.js';
 import type { SshKeys } from '../../model/ansible/connection.js';
 import { API_VERSION } from '../../model/api-version.js';
@@ -13,7 +14,7 @@ import { NAME } from '../../model/fleet/fields.js';
 import { parseFleet } from '../../model/fleet/parse.js';
 import { count, shellWord } from '../../model/text.js';
 import { isMap } from '../../model/yaml/load.js';
-import { DEFAULT_FLEET_FILE, versionOption } from '../fleet.js';
+import { versionOption } from '../fleet.js';
 import { type OutputOptions, printResult } from '../output.js';
 import { oneLine } from '../render/layout.js';
 

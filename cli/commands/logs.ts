@@ -15,7 +15,7 @@ export function logs(
   id: string | undefined,
   options: OutputOptions & Focus & { fleet?: string; follow?: boolean },
 ): Promise<ExitCode> {
-  return withRuns(options, async (runs) => {
+  return withRuns({ ...options, reading: true }, async (runs) => {
     const chosen = await runs.choose(id, { reading: true });
     checkFocus(options, await readStatus(chosen));
     const { run } = chosen.request;

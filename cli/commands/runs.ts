@@ -9,7 +9,7 @@ import { oneLine, table, timestamp } from '../render/layout.js';
 import { paint, paletteFor } from '../render/palette.js';
 
 export async function runs(options: OutputOptions & { fleet?: string; limit: number }): Promise<ExitCode> {
-  const statuses = await withRuns(options, async (all) =>
+  const statuses = await withRuns({ ...options, reading: true }, async (all) =>
     Promise.all((await all.list({ limit: options.limit })).map(readStatus)),
   );
   const brief = statuses.map(

@@ -19,7 +19,7 @@ export function status(
         nodes: cluster.nodes.filter(({ name }) => inFocus(options, cluster.name, name)),
       })),
   });
-  return withRuns(options, async (runs) => {
+  return withRuns({ ...options, reading: true }, async (runs) => {
     const run = await runs.choose(id, { reading: true });
     const [current, warnings] = await Promise.all([readStatus(run), runs.queues.warningsFor(run)]);
     for (const warning of warnings) tell(warning);

@@ -1,6 +1,7 @@
+import { DEFAULT_FLEET_FILE } from '../../client/fleet-bytes.js';
 import { EXIT, type ExitCode } from '../../model/exit-codes.js';
 import { count } from '../../model/text.js';
-import { DEFAULT_FLEET_FILE, type FleetOptions, readFleet } from '../fleet.js';
+import { type FleetOptions, readFleet } from '../fleet.js';
 import { type OutputOptions, printResult } from '../output.js';
 
 export function validate(options: FleetOptions & OutputOptions): ExitCode {

@@ -22,7 +22,7 @@ import {
 } from './fields.js';
 import { packages } from './package-settings.js';
 import { freeze, gate, hooks, wave, waveMistakes, window, workers } from './rollout-schema.js';
-import { isS3 } from './spec.js';
+import { ENGINES, isS3 } from './spec.js';
 import { ssh } from './ssh-settings.js';
 
 const target = text(
@@ -113,7 +113,7 @@ export const fleetSchema = map({
   apiVersion: z.literal(API_VERSION, { error: `must be ${API_VERSION}` }),
   name: text('a name').optional(),
   target: target.optional(),
-  engine: oneOf('auto', 'embedded', 'shared').optional(),
+  engine: oneOf(...ENGINES).optional(),
   defaults: settings.optional(),
   store: store.optional(),
   notify: list(map({ webhookEnv: variable, format: oneOf('json', 'slack').optional() }))

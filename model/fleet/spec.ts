@@ -12,7 +12,8 @@ export interface Fleet {
   clusters: ClusterSpec[];
 }
 
-export type EngineChoice = 'auto' | 'embedded' | 'shared';
+export const ENGINES = ['auto', 'embedded', 'shared'] as const;
+export type EngineChoice = (typeof ENGINES)[number];
 
 export interface StoreSpec {
   url: string;

@@ -40,13 +40,14 @@ export class FolderStore implements Store {
   }
 
   /** The thread pool takes four times as long over many small files. */
-  async getEach(keys: readonly Key[]): Promise<(string | undefined)[]> {
+  async getEach(folder: Key, names: readonly string[]): Promise<(string | undefined)[]> {
     await nextTurn();
-    return keys.map((key) => {
+    const path = this.locate(folder);
+    return names.map((name) => {
       try {
-        return readFileSync(this.locate(key), 'utf8');
+        return readFileSync(`${path}/${encodePart(name)}`, 'utf8');
       } catch (error) {
-        return this.ifAbsent(undefined, key, error);
+        return this.ifAbsent(undefined, [...folder, name], error);
       }
     });
   }

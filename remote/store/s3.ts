@@ -57,8 +57,8 @@ export class S3Store implements Store {
     });
   }
 
-  getEach(keys: readonly Key[]): Promise<(string | undefined)[]> {
-    return Promise.all(keys.map((key) => this.get(key)));
+  getEach(folder: Key, names: readonly string[]): Promise<(string | undefined)[]> {
+    return Promise.all(names.map((name) => this.get([...folder, name])));
   }
 
   async *read(key: Key): AsyncGenerator<Uint8Array> {

@@ -12,8 +12,8 @@ export interface Store {
   /** Writes only if there is nothing there yet. Returns whether it wrote. */
   create(key: Key, content: string): Promise<boolean>;
   get(key: Key): Promise<string | undefined>;
-  /** Like `get` for each, for a few dozen small objects. */
-  getEach(keys: readonly Key[]): Promise<(string | undefined)[]>;
+  /** Like `get` for each, for a few dozen small objects in one folder. */
+  getEach(folder: Key, names: readonly string[]): Promise<(string | undefined)[]>;
   read(key: Key): AsyncIterable<Uint8Array>;
   /** The names directly under a key, sorted. */
   list(key: Key): Promise<string[]>;
@@ -50,15 +50,15 @@ function parseJson<T>(store: Store, key: Key, text: string): T {
 }
 
 export async function getAllJson<T>(store: Store, folder: Key): Promise<T[]> {
-  const keys = (await store.list(folder)).map((name) => [...folder, name]);
+  const names = await store.list(folder);
   const documents: T[] = [];
   // In batches, so that a large cluster neither takes every socket nor holds up the process.
-  for (let start = 0; start < keys.length; start += 64) {
-    const batch = keys.slice(start, start + 64);
-    const texts = await store.getEach(batch);
-    for (const [index, key] of batch.entries()) {
+  for (let start = 0; start < names.length; start += 64) {
+    const batch = names.slice(start, start + 64);
+    const texts = await store.getEach(folder, batch);
+    for (const [index, name] of batch.entries()) {
       const text = texts[index];
-      if (text !== undefined) documents.push(parseJson<T>(store, key, text));
+      if (text !== undefined) documents.push(parseJson<T>(store, [...folder, name], text));
     }
   }
   return documents;

@@ -1,8 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { closedPort } from '../fakes/loopback.js';
-import { Home } from './home.js';
+import { Home, MAIN } from './home.js';
 
 let home;
 beforeEach(() => {
@@ -62,6 +63,32 @@ it('exits with 7 when the engine is out of reach', async () => {
   expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('did not start') });
   home.env.TEMPORAL_ADDRESS = `127.0.0.1:${await closedPort()}`;
   expect(await home.run(['runs'])).toMatchObject({ code: 7, stderr: expect.stringContaining('does not answer') });
+});
+
+it.each(['status', 'abort'])('`%s` keeps to the engine of a fleet file with a mistake elsewhere', async (command) => {
+  writeFileSync(join(home.folder, 'fleet.yaml'), 'apiVersion: kubeferry/v1\nengine: shared\nclustres: []\n');
+  home.env.KUBEFERRY_TEMPORAL_BIN = '/bin/false';
+  expect(await home.run([command])).toMatchObject({ code: 2, stderr: expect.stringContaining('TEMPORAL_ADDRESS') });
+  expect(existsSync(home.state)).toBe(false);
+});
+
+it.each([
+  ['engine: sahred', 'apiVersion: kubeferry/v1\nengine: sahred\n', 'named.yaml:2: engine'],
+  ['another kind of file', 'apiVersion: v1\nkind: Pod\n', 'named.yaml:1: apiVersion'],
+  ['no YAML', 'engine: [\n', 'not valid YAML'],
+])('`status` refuses a named file whose engine is unclear: %s', async (_, text, words) => {
+  writeFileSync(join(home.folder, 'named.yaml'), text);
+  home.env.KUBEFERRY_TEMPORAL_BIN = '/bin/false';
+  const result = await home.run(['status', '--fleet', 'named.yaml']);
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+});
+
+it('takes its fleet file from a pipe, which can be read only once', async () => {
+  home.writeFleet({ a: await closedPort() });
+  const env = { ...home.env, TEMPORAL_ADDRESS: `127.0.0.1:${await closedPort()}` };
+  const words = ['-c', 'cat fleet.yaml | "$@" plan --to 1.32 --fleet /dev/stdin', 'sh', process.execPath, MAIN];
+  const { status, stderr } = spawnSync('sh', words, { cwd: home.folder, env, encoding: 'utf8' });
+  expect([status, stderr]).toEqual([7, expect.stringContaining('Temporal does not answer')]);
 });
 
 it.each([

@@ -5,7 +5,7 @@ import { closedPort } from '../fakes/loopback.js';
 import { Home } from './home.js';
 
 const FOR_HOSTS = ['ssh2', '@kubernetes/client-node', '@temporalio/worker', '@aws-sdk/client-s3'];
-const FOR_FLEET_FILES = ['zod', 'js-yaml', 'luxon'];
+const FOR_CHECKS = ['zod', 'luxon'];
 
 let home;
 beforeAll(async () => {
@@ -28,17 +28,12 @@ async function librariesOf(...args) {
 }
 
 it.each([
-  ['--help', 'commander', ['@temporalio/client', ...FOR_FLEET_FILES]],
+  ['--help', 'commander', ['@temporalio/client', 'js-yaml']],
   ['status first', '@temporalio/client', ['log-update']],
+  ['runs', '@temporalio/client', []],
+  ['logs first', '@temporalio/client', []],
 ])('`%s` loads no library that it does not need', async (line, needed, needless) => {
   const libraries = await librariesOf(...line.split(' '));
   expect(libraries).toContain(needed);
-  expect(libraries.filter((name) => [...FOR_HOSTS, ...needless].includes(name))).toEqual([]);
-});
-
-it('`status` loads no parser where there is no fleet file', async () => {
-  rmSync(join(home.folder, 'fleet.yaml'));
-  const libraries = await librariesOf('status', 'first');
-  expect(libraries).toContain('@temporalio/client');
-  expect(libraries.filter((name) => FOR_FLEET_FILES.includes(name))).toEqual([]);
+  expect(libraries.filter((name) => [...FOR_HOSTS, ...FOR_CHECKS, ...needless].includes(name))).toEqual([]);
 });

@@ -40,7 +40,7 @@ describe('the store', () => {
     const names = Array.from({ length: 70 }, (_, index) => `n${index + 100}`);
     await Promise.all(names.map((name) => store.put(['all', name], toJson({ name }))));
     expect((await getAllJson(store, ['all'])).map(({ name }) => name)).toEqual(names);
-    expect(await store.getEach([['all', 'gone']])).toEqual([undefined]);
+    expect(await store.getEach(['all'], ['gone'])).toEqual([undefined]);
     await store.put(['all', 'n166'], '{');
     await expect(getAllJson(store, ['all'])).rejects.toThrow('n166 is damaged');
   });
