@@ -1,18 +1,26 @@
 // Upgrades FAKE hosts on a real Temporal server, worker and folder store:
-// npm run build && npx tsx bench/scale.ts [CLUSTERSxNODES ...]
-import { execFile } from 'node:child_process';
+// npm run build && npx tsx bench/scale.ts [--one-session] [CLUSTERSxNODES ...]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
+import { parseArgs } from 'node:util';
 import { Rig, TEST_KEY } from '../test/workflows/rig.js';
 import { median } from './operator.js';
 
 const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const STATUS_EVERY_MS = 15_000;
-const shapes = process.argv.length > 2 ? process.argv.slice(2) : ['1x500', '1x5000', '200x10'];
+const { values, positionals } = parseArgs({ options: { 'one-session': { type: 'boolean' } }, allowPositionals: true });
+const shapes = positionals.length > 0 ? positionals : ['1x500', '1x5000', '200x10'];
+// The embedded engine's server and worker each have a session apart from the operator's shell. Linux can share the
+// cores by session, and within one it shares them by thread, which leaves `status` far less.
+const detached = !values['one-session'];
+// Ctrl-C does not reach a detached server, which ends when this process exits.
+process.on('SIGINT', () => process.exit(130));
 
 /** As long as a cloud's names. */
 const nodeNames = (length) =>
@@ -43,7 +51,9 @@ async function measureHistories(client, workflowId) {
 /** By the shell's clock: this process is the worker too, and slow to start a program or to notice its end. */
 async function timeStatus(id, options) {
   const words = ['-c', 'TIMEFORMAT=%R; time "$@" >/dev/null', 'bash', process.execPath, CLI, 'status', id];
-  const { stderr } = await promisify(execFile)('bash', words, options);
+  const shell = spawn('bash', words, { ...options, detached });
+  const [stderr, [code]] = await Promise.all([text(shell.stderr), once(shell, 'exit')]);
+  if (code !== 0) throw new Error(`status exited with ${code}: ${stderr}`);
   return Number(stderr.trim().split('\n').at(-1));
 }
 
@@ -96,7 +106,7 @@ async function measure(rig, clusters, nodes) {
 console.log(`Fake hosts, on ${cpus().length} cores of ${cpus()[0]?.model}. Peak memory is that of the process so far.`);
 for (const shape of shapes) {
   const rig = new Rig();
-  await rig.start();
+  await rig.start(undefined, { detached });
   try {
     const figures = Object.entries(await measure(rig, ...shape.split('x').map(Number)));
     console.log(`${shape}: ${figures.map(([name, value]) => `${name} ${Number(value.toFixed(2))}`).join(', ')}`);

@@ -16,13 +16,11 @@ export async function readStatus(run: RunSummary): Promise<RunStatus> {
 /** What the store holds of one cluster in a run. */
 export async function readCluster(request: RunRequest, name: string) {
   const stored = recordsOf(request, name);
-  const [spec, plan, wayBack, progress, rolledBack] = await Promise.all([
-    stored.find('spec'),
-    stored.find('plan'),
-    stored.find('rollback-plan'),
+  const [documents, progress] = await Promise.all([
+    stored.findEach('spec', 'plan', 'rollback-plan', 'rolled-back'),
     stored.progress(),
-    stored.find('rolled-back'),
   ]);
+  const { spec, plan, 'rollback-plan': wayBack, 'rolled-back': rolledBack } = documents;
   const planned = plan?.nodes.map((node) => ({ ...node, outOfScope: spec && !isInScope(spec, node) }));
   const record: ClusterRecord = {
     target: plan?.target ?? wayBack?.stages.at(-1)?.to,

@@ -6,7 +6,7 @@ import type { JournalEntry, JournalFact } from '../../model/journal.js';
 import type { ClusterPlan } from '../../model/plan.js';
 import type { Progress, StepRecord } from '../../model/progress.js';
 import type { RollbackPlan } from '../../model/rollback.js';
-import { getAllJson, getJson, type Key, type Store, toJson } from './store.js';
+import { getAllJson, getEachJson, getJson, type Key, type Store, toJson } from './store.js';
 
 /** The documents that a run keeps, one of each per cluster. */
 interface Documents {
@@ -48,9 +48,15 @@ export class ClusterRecords {
 
   async find<Name extends keyof Documents>(name: Name): Promise<Documents[Name] | undefined> {
     const stored = await getJson<{ format: 1 }>(this.store, [...this.root, `${name}.json`]);
-    if (stored === undefined) return undefined;
-    const { format: _format, ...document } = stored;
-    return document as Documents[Name];
+    return stored && (withoutFormat(stored) as Documents[Name]);
+  }
+
+  /** Like `find` for each, at a fraction of the cost: `status` does this for every cluster. */
+  async findEach<Name extends keyof Documents>(...names: Name[]): Promise<Partial<Pick<Documents, Name>>> {
+    const files = names.map((name) => `${name}.json`);
+    const stored = await getEachJson<{ format: 1 }>(this.store, this.root, files);
+    const found = stored.flatMap((document, index) => (document ? [[names[index], withoutFormat(document)]] : []));
+    return Object.fromEntries(found);
   }
 
   async load<Name extends keyof Documents>(name: Name): Promise<Documents[Name]> {
@@ -136,6 +142,10 @@ export class ClusterRecords {
   private journalKey(...parts: (string | undefined)[]): Key {
     return [...this.root, 'journal', `${parts.filter((part) => part !== undefined).join('_')}.json`];
   }
+}
+
+function withoutFormat({ format: _format, ...document }: { format: 1 }): object {
+  return document;
 }
 
 export function runKey(token: string): Key {

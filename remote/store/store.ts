@@ -49,19 +49,22 @@ function parseJson<T>(store: Store, key: Key, text: string): T {
   throw new Fault('store', message, 'Use the kubeferry that wrote it, or a newer one.');
 }
 
+/** Like `getJson` for each, for a few dozen small documents in one folder. */
+export async function getEachJson<T>(store: Store, folder: Key, names: readonly string[]): Promise<(T | undefined)[]> {
+  const texts = await store.getEach(folder, names);
+  return names.map((name, index) => {
+    const text = texts[index];
+    return text === undefined ? undefined : parseJson<T>(store, [...folder, name], text);
+  });
+}
+
 export async function getAllJson<T>(store: Store, folder: Key): Promise<T[]> {
   const names = await store.list(folder);
-  const documents: T[] = [];
+  const documents: (T | undefined)[] = [];
   // In batches, so that a large cluster neither takes every socket nor holds up the process.
-  for (let start = 0; start < names.length; start += 64) {
-    const batch = names.slice(start, start + 64);
-    const texts = await store.getEach(folder, batch);
-    for (const [index, name] of batch.entries()) {
-      const text = texts[index];
-      if (text !== undefined) documents.push(parseJson<T>(store, [...folder, name], text));
-    }
-  }
-  return documents;
+  for (let start = 0; start < names.length; start += 64)
+    documents.push(...(await getEachJson<T>(store, folder, names.slice(start, start + 64))));
+  return documents.filter((document) => document !== undefined);
 }
 
 export function toJson(document: object): string {

@@ -6,10 +6,11 @@ import { findTemporal } from '../../dist/worker/engine/temporal-binary.js';
 import { closedPort, eventually } from './loopback.js';
 
 /** A real Temporal server on loopback, with its database in `folder`. */
-export async function startTemporal(folder) {
+export async function startTemporal(folder, { detached = false } = {}) {
   const port = await closedPort();
   const args = [...serverArguments(port, join(folder, 'temporal.db')), '--sqlite-pragma', 'synchronous=OFF'];
   const server = spawn(await findTemporal(undefined, console.error), args, {
+    detached,
     stdio: 'ignore',
     env: { TEMPORAL_VERSION_CHECK_DISABLED: '1', HOME: folder },
   });

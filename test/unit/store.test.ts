@@ -36,6 +36,18 @@ describe('the store', () => {
       60,
     ));
 
+  it("reads several of a cluster's documents at once, as they were saved, and names one that is damaged", async () => {
+    const records = new ClusterRecords(store, 'run.1', 'c');
+    await records.save('rolled-back', { by: 'run2' });
+    await records.save('locked', { controlPlanes: [] });
+    expect(await records.findEach('spec', 'rolled-back', 'plan', 'locked')).toStrictEqual({
+      'rolled-back': { by: 'run2' },
+      locked: { controlPlanes: [] },
+    });
+    await store.put(['runs', 'run.1', 'clusters', 'c', 'plan.json'], '{');
+    await expect(records.findEach('spec', 'plan')).rejects.toThrow('plan.json is damaged');
+  });
+
   it('reads a whole folder in order, over several batches, and names a file that is damaged', async () => {
     const names = Array.from({ length: 70 }, (_, index) => `n${index + 100}`);
     await Promise.all(names.map((name) => store.put(['all', name], toJson({ name }))));

@@ -30,10 +30,10 @@ export class Rig {
   worlds = new Map();
   count = 0;
 
-  async start(storeUrl) {
+  async start(storeUrl, serverOptions) {
     this.folder = mkdtempSync(join(tmpdir(), 'kubeferry-test-'));
     this.store = { url: storeUrl ?? pathToFileURL(join(this.folder, 'store')).href, encryptTo: [] };
-    this.server = await startTemporal(this.folder);
+    this.server = await startTemporal(this.folder, serverOptions);
     this.endpoint = { address: this.server.address, namespace: 'default', key: TEST_KEY };
     this.connection = await NativeConnection.connect({ address: this.server.address });
     this.client = await connectClient(this.endpoint);
