@@ -1,6 +1,6 @@
 // Upgrades FAKE hosts on a real Temporal server, worker and folder store:
 // npm run build && npx tsx bench/scale.ts [--one-session] [CLUSTERSxNODES ...]
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -103,14 +103,28 @@ async function measure(rig, clusters, nodes) {
   };
 }
 
-console.log(`Fake hosts, on ${cpus().length} cores of ${cpus()[0]?.model}. Peak memory is that of the process so far.`);
-for (const shape of shapes) {
+async function report(shape) {
   const rig = new Rig();
   await rig.start(undefined, { detached });
   try {
-    const figures = Object.entries(await measure(rig, ...shape.split('x').map(Number)));
-    console.log(`${shape}: ${figures.map(([name, value]) => `${name} ${Number(value.toFixed(2))}`).join(', ')}`);
+    const measured = await measure(rig, ...shape.split('x').map(Number));
+    // A short run ends before the first `status`.
+    const figures = Object.entries(measured).filter(([, value]) => Number.isFinite(value));
+    const words = figures.map(([name, value]) => `${name} ${Number(value.toFixed(2))}`).join(', ');
+    console.log(`${shape} fake hosts, on ${cpus().length} cores of ${cpus()[0]?.model}: ${words}`);
   } finally {
     await rig.stop();
   }
 }
+
+/** In a process of its own, so that no shape inherits another's heap or its peak of memory. */
+function reportApart(shape) {
+  const words = [...process.execArgv, process.argv[1], ...(detached ? [] : ['--one-session']), shape];
+  const { status } = spawnSync(process.execPath, words, { stdio: 'inherit' });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (shapes.length === 1) await report(shapes[0]);
+else shapes.forEach(reportApart);
+// Temporal's runtime keeps a process alive until a worker in it has stopped, and with several shapes none ran here.
+process.exit(0);
