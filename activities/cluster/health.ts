@@ -72,19 +72,21 @@ export async function waitForStaticPods(step: Step, node: NodeRef, version?: Ver
   });
 }
 
-/** Waits for the kubelet that was just restarted to report in. Without the API, that it stays up is all there is to see. */
+/**
+ * Waits for the kubelet that was just restarted to report in: by its lease, which may take 10 s, unless its version is
+ * enough to tell it from the last. Without the API, that it stays up is all there is to see.
+ */
 export async function waitForKubelet(
   step: Step,
   node: NodeRef,
   version: Version,
-  { apiUp = true, staticPodsRestarted = false } = {},
+  { apiUp = true, versionIsEnough = false } = {},
 ): Promise<void> {
   const { api } = step.cluster;
   const host = step.cluster.host(node);
   const remedy = "The kubelet's journal says why. Correct that and retry, or roll the node back.";
   const evidence = () => gatherEvidence(host, [], step.call.scheduledAt);
-  // Where the new kubelet has started the static pods itself, its version is all the news that is needed.
-  let firstHeartbeat: { at?: number } | undefined = staticPodsRestarted ? { at: Number.NaN } : undefined;
+  let firstHeartbeat: { at?: number } | undefined = versionIsEnough ? { at: Number.NaN } : undefined;
   let steady = 0;
   await step.waitFor({ what: `the kubelet on ${node.name}`, timeoutMs: 5 * MINUTE, remedy, evidence }, async () => {
     const { active, crashes } = await readKubeletService(host);

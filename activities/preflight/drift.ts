@@ -68,7 +68,7 @@ export async function compareNode(
   if (files.installed === undefined)
     throw new Fault('packages', `kubeadm does not run on ${node.name}.`, 'Install it again.');
   const live: Documents = { ...files.live, corednsdeployment: addons.coreDns ? objects.coreDns : undefined };
-  // kubeadm moves the add-ons together, and last, so kube-proxy tells which release wrote both.
+  // kube-proxy moves last, so it tells the oldest release that may have written an add-on.
   const addonsAt = addons.coreDns || addons.kubeProxy ? imageVersion(objects.addons.kubeProxy.image) : undefined;
   const releases = isControlPlane(node) ? authors(files, files.installed, addonsAt) : [files.installed];
   const known = await files.render(releases, objects, addons);

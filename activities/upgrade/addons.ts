@@ -1,4 +1,4 @@
-import { ADDON_NAMES } from '../../model/cluster/addons.js';
+import { ADDON_NAMES, type Addons } from '../../model/cluster/addons.js';
 import type { KubernetesObject } from '../../model/cluster/kubernetes-object.js';
 import type { NodeRef } from '../../model/cluster/node.js';
 import { type AddonDrift, addonObjects, upgradedObject } from '../../model/edits/addon-drift.js';
@@ -8,30 +8,42 @@ import { withEdits } from '../../model/edits/patches.js';
 import { type JsonObject, valueAt, withValue } from '../../model/edits/tree.js';
 import { Fault } from '../../model/fault.js';
 import { isOlder, type Version } from '../../model/versions/version.js';
+import { script } from '../../remote/host/script.js';
+import { CORE_DNS } from '../../remote/kubernetes/kubernetes.js';
+import { dnsRollout } from '../cluster/verify.js';
 import { compareNode, readClusterObjects } from '../preflight/drift.js';
 import type { Cluster } from '../runtime/cluster.js';
-import type { Step } from '../runtime/step.js';
+import { MINUTE, type Step } from '../runtime/step.js';
 import { readKeptRecord } from './keep.js';
 
 /**
- * Upgrades the add-ons that kubeadm was told to leave alone. Each object gets the release's changes in one write, so it
- * is never without its edits. As with kubeadm, that happens once the last API server has moved.
+ * Upgrades the add-ons that kubeadm was told to skip. As with kubeadm, that happens once the last API server has moved.
+ * CoreDNS goes first: while a node's kube-proxy restarts, it would not learn of the new DNS pods.
  */
-export async function upgradeEditedAddons({ cluster, log }: Step, node: NodeRef, hopVersion: Version): Promise<void> {
-  const { inPlace = [], kept } = await readKeptRecord(cluster, node);
-  if (inPlace.length === 0) return;
+export async function upgradeSkippedAddons(step: Step, node: NodeRef, hopVersion: Version): Promise<void> {
+  const { cluster, log } = step;
+  const { inPlace = [], proxyDeferred, kept } = await readKeptRecord(cluster, node);
+  if (inPlace.length === 0 && !proxyDeferred) return;
   for (const each of cluster.controlPlanes) {
     const status = await cluster.apiStatus(each);
     if (!status.ok) throw Fault.from(status.fault);
     if (isOlder(status.value.version, hopVersion)) return;
   }
 
-  const objects = await readClusterObjects(cluster);
-  const addons = Object.fromEntries(inPlace.map((addon) => [addon, objects.addons[addon].image]));
-  const { addonDrifts, ahead } = await compareNode(cluster, node, objects, addons);
-  const dnsEdits = kept.find(({ target }) => target === 'corednsdeployment')?.edits ?? [];
-  await writeAddons(cluster, (await ahead([hopVersion])).flatMap(addonObjects), addonDrifts, dnsEdits);
-  for (const addon of inPlace) log.line(`Upgraded ${ADDON_NAMES[addon]} in place, with its edits.`);
+  // Each object gets the release's changes in one write, so it is never without its edits.
+  const upgradeInPlace = async (addon: keyof Addons): Promise<void> => {
+    const objects = await readClusterObjects(cluster);
+    const { addonDrifts, ahead } = await compareNode(cluster, node, objects, { [addon]: objects.addons[addon].image });
+    const dnsEdits = kept.find(({ target }) => target === 'corednsdeployment')?.edits ?? [];
+    await writeAddons(cluster, (await ahead([hopVersion])).flatMap(addonObjects), addonDrifts, dnsEdits);
+    log.line(`Upgraded ${ADDON_NAMES[addon]} in place, with its edits.`);
+  };
+  if (inPlace.includes('coreDns')) await upgradeInPlace('coreDns');
+  if (!proxyDeferred && !inPlace.includes('kubeProxy')) return;
+  // The hop's last step holds the run at a rollout that never ends.
+  await step.waitAtMost('CoreDNS to roll out', 2 * MINUTE, async () => dnsRollout(await cluster.api.get(CORE_DNS)));
+  if (proxyDeferred) await step.runJob(node, 'Upgrading kube-proxy', () => script('kubeadm-proxy'), 'kube-proxy');
+  else await upgradeInPlace('kubeProxy');
 }
 
 /** Writes a release's objects over the live ones, with their edits. The ConfigMaps stay. */

@@ -10,7 +10,7 @@ import { inspectEtcdDataDir, readManifests } from '../../remote/host/facts.js';
 import { upgradeScript } from '../../remote/kubeadm/kubeadm.js';
 import { controlPlaneTrouble, waitForControlPlanes, waitForStaticPods } from '../cluster/health.js';
 import { MINUTE, type Step } from '../runtime/step.js';
-import { upgradeEditedAddons } from './addons.js';
+import { upgradeSkippedAddons } from './addons.js';
 import { handOverLeadership, secondsToComeBack, uniqueHostname } from './before-restart.js';
 import { applyFixes } from './fixes.js';
 import { recordInForce } from './in-force.js';
@@ -36,7 +36,7 @@ export async function upgradeControlPlane(step: Step, input: ControlPlaneInput):
   }
   await waitForStaticPods(step, node, hopVersion);
   await verify(step, node, hopVersion);
-  await upgradeEditedAddons(step, node, hopVersion);
+  await upgradeSkippedAddons(step, node, hopVersion);
   await verifyCustomisations(step, node);
 }
 

@@ -1,5 +1,6 @@
 import { type Addons, managedAddons } from '../../model/cluster/addons.js';
 import type { ClusterConfiguration } from '../../model/cluster/configuration.js';
+import type { KubernetesObject } from '../../model/cluster/kubernetes-object.js';
 import { isControlPlane, type NodeRef } from '../../model/cluster/node.js';
 import { addonObjects, isEdited } from '../../model/edits/addon-drift.js';
 import { pathOf, titleOf } from '../../model/edits/api-object.js';
@@ -23,6 +24,7 @@ import { SKIP_PHASES_SINCE } from '../../model/versions/releases.js';
 import { minorOf, type Version } from '../../model/versions/version.js';
 import { KubeadmFiles } from '../../remote/kubeadm/files.js';
 import type { KubeadmUpgrade } from '../../remote/kubeadm/kubeadm.js';
+import { imageOf } from '../../remote/kubernetes/kubernetes.js';
 import { type Comparison, compareNode, readClusterObjects } from '../preflight/drift.js';
 import type { Cluster } from '../runtime/cluster.js';
 import type { Step } from '../runtime/step.js';
@@ -34,6 +36,8 @@ interface KeptRecord {
   removed: (keyof Addons)[];
   /** The add-ons that kubeadm was told to leave to us, since it would drop their edits. */
   inPlace?: (keyof Addons)[];
+  /** kubeadm was told to skip kube-proxy for now, since it would roll that out together with a new CoreDNS. */
+  proxyDeferred?: boolean;
 }
 
 interface Keeping extends Pick<KubeadmUpgrade, 'patches' | 'kept' | 'waived' | 'swap'> {
@@ -54,7 +58,8 @@ export async function keepCustomisations(step: Step, node: NodeRef, hopVersion: 
   const managed = controlPlane ? managedAddons(objects.addons, hopVersion, coreDnsWaived) : {};
   const comparison = await compareNode(cluster, node, objects, managed);
   const { files, drifts, addonDrifts, ahead } = comparison;
-  const edited = minorOf(hopVersion) < SKIP_PHASES_SINCE ? [] : addonDrifts.filter(isEdited);
+  const canSkipPhases = minorOf(hopVersion) >= SKIP_PHASES_SINCE;
+  const edited = canSkipPhases ? addonDrifts.filter(isEdited) : [];
   const inPlace = [...new Set(edited.map(({ addon }) => addon))];
   const addons: Addons = { ...managed, ...Object.fromEntries(inPlace.map((addon) => [addon, undefined])) };
   const { patches } = cluster.spec.controlPlane;
@@ -75,12 +80,15 @@ export async function keepCustomisations(step: Step, node: NodeRef, hopVersion: 
   for (const { target, edit } of conflicts) log.line(`Giving up in ${nameOf(target)}: ${editNames([edit])}.`);
 
   const removed = (['kubeProxy', 'coreDns'] as const).filter((name) => controlPlane && !objects.addons[name].image);
-  const record: KeptRecord = { kept, removed, inPlace };
+  const nextDns = imageOf(next[0]?.declared.corednsdeployment as KubernetesObject | undefined);
+  const dnsChanges = managed.coreDns !== undefined && nextDns !== managed.coreDns;
+  const proxyDeferred = canSkipPhases && dnsChanges && addons.kubeProxy !== undefined;
+  const record: KeptRecord = { kept, removed, inPlace, proxyDeferred };
   const foreignCoreDns =
     controlPlane && objects.coreDns !== undefined && (coreDnsWaived || managed.coreDns === undefined);
   const swaps = controlPlane && usesSingleRestart(plan, hopVersion);
   return {
-    addons,
+    addons: proxyDeferred ? { coreDns: addons.coreDns } : addons,
     configuration: objects.configuration,
     patches: files.patches,
     swap: swaps ? files.swapFor(hopVersion, objects.configuration) : undefined,

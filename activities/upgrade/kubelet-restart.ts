@@ -39,6 +39,8 @@ export async function startNewKubelet(
 ): Promise<void> {
   const host = step.cluster.host(node);
   const folder = staticPodPath(await readKubeletSetup(host));
+  const isWorkerBehind =
+    !isControlPlane(node) && (await step.cluster.api.node(node.name)).kubeletVersion !== hopVersion;
   try {
     const prepare = (): Promise<string> => prepareRestart(step, node, hopVersion, { folder, stopsPods });
     await step.runJob(node, 'Restarting the kubelet', prepare, 'restart');
@@ -49,7 +51,8 @@ export async function startNewKubelet(
   }
   // A request on a connection to the old API server would get no answer until it timed out.
   await step.cluster.disconnect();
-  await waitForKubelet(step, node, hopVersion, { staticPodsRestarted: stopsPods });
+  // A control plane's static pods restart after its kubelet has reported, unless they were stopped for it.
+  await waitForKubelet(step, node, hopVersion, { versionIsEnough: isWorkerBehind || stopsPods });
   if (folder === undefined) await probeThroughApi(step, node, { remedy: REMEDY });
   if (isControlPlane(node)) await waitForStaticPods(step, node);
 }

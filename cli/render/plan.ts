@@ -1,6 +1,6 @@
 import { imageTag } from '../../model/cluster/images.js';
 import { roughly } from '../../model/duration.js';
-import { secondsOfWaves } from '../../model/plan/estimate.js';
+import { secondsOfPlan } from '../../model/plan/estimate.js';
 import { blockersOf, type ClusterPlan, type Plan, type PlannedHop } from '../../model/plan/plan.js';
 import type { PlannedSettings } from '../../model/plan/settings.js';
 import { APPROVALS, type Wave } from '../../model/rollout/waves.js';
@@ -28,10 +28,9 @@ export function renderPlan(plan: Plan, palette: Palette): string {
   return [...waves, ...(blockers === 0 && due > 1 ? renderTotal(plan) : []), verdict].join('\n');
 }
 
-function renderTotal({ waves, clusters }: Plan): string[] {
-  if (clusters.some(({ hops, estimate }) => hops.length > 0 && estimate === undefined)) return [];
-  const seconds = new Map(clusters.map(({ name, estimate }) => [name, estimate?.seconds]));
-  return [`About ${roughly(secondsOfWaves(waves, (name) => seconds.get(name) ?? 0))} in all.`];
+function renderTotal(plan: Plan): string[] {
+  const seconds = secondsOfPlan(plan);
+  return seconds === undefined ? [] : [`About ${roughly(seconds)} in all.`];
 }
 
 function renderEstimate({ estimate }: ClusterPlan): string[] {

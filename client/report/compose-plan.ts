@@ -1,7 +1,7 @@
 import { roughly } from '../../model/duration.js';
 import type { ClusterSpec } from '../../model/fleet/spec.js';
 import type { Move } from '../../model/plan/effects.js';
-import { secondsOfWaves } from '../../model/plan/estimate.js';
+import { secondsOfPlan } from '../../model/plan/estimate.js';
 import { blockersOf, type ClusterPlan, type Plan } from '../../model/plan/plan.js';
 import { waysBack } from '../../model/recovery/ways-back.js';
 import { APPROVALS } from '../../model/rollout/waves.js';
@@ -23,8 +23,7 @@ export interface PlanSources {
 export function composePlan({ plan, digest, actor, reason, clusters }: PlanSources): Document {
   const blockers = plan.clusters.flatMap(blockersOf).length;
   const due = plan.clusters.filter(({ hops }) => hops.length > 0).length;
-  const seconds = new Map(plan.clusters.map(({ name, estimate }) => [name, estimate?.seconds ?? 0]));
-  const total = secondsOfWaves(plan.waves, (name) => seconds.get(name) ?? 0);
+  const total = secondsOfPlan(plan) ?? 0;
   const verdict: Cell =
     blockers > 0
       ? { text: `Blocked by ${count(blockers, 'finding')}`, tone: 'bad' }

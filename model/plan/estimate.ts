@@ -5,7 +5,7 @@ import type { Progress } from '../run/progress.js';
 import { traitsOf } from '../run/steps.js';
 import { isOlder } from '../versions/version.js';
 import { type Pace, usualPace } from './pace.js';
-import type { ClusterPlan, PlannedHop } from './plan.js';
+import type { ClusterPlan, Plan, PlannedHop } from './plan.js';
 
 type Planned = Pick<ClusterPlan, 'hops' | 'nodes' | 'estimate'>;
 
@@ -63,6 +63,13 @@ export function secondsLeft(
     ]);
   });
   return Math.round(sum(ofHops));
+}
+
+/** Undefined if a cluster with work to do has no estimate. */
+export function secondsOfPlan({ waves, clusters }: Plan): number | undefined {
+  if (clusters.some(({ hops, estimate }) => hops.length > 0 && estimate === undefined)) return undefined;
+  const seconds = new Map(clusters.map(({ name, estimate }) => [name, estimate?.seconds]));
+  return secondsOfWaves(waves, (name) => seconds.get(name) ?? 0);
 }
 
 /** Each wave's clusters start in order, as places come free. A wave with work left has its soak ahead. */

@@ -141,6 +141,7 @@ export interface ScriptVariables {
   'kubeadm-images': { KIND: PackageKind; RELEASE: Version; CONFIGURATION: string };
   'kubeadm-join': { FILE: string; RELEASE: Version; AGAIN: boolean };
   'kubeadm-keep': None;
+  'kubeadm-proxy': None;
   'kubelet-keep': { KEPT_FOR: string; PROGRAM_PATH: string };
   'kubelet-put-back': None;
   'kubelet-start': {

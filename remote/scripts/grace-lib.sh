@@ -37,9 +37,9 @@ end_stranded_api_server() {
 
 # cut_grace_periods_short AFTER_ETCD: a command for when etcd has closed its port.
 cut_grace_periods_short() {
-  end_once_closed etcd advertise-client-urls "$1" &
+  end_once_closed etcd advertise-client-urls "$1" 2>/dev/null &
   watchers+=($!)
-  end_once_closed kube-apiserver advertise-address.endpoint &
+  end_once_closed kube-apiserver advertise-address.endpoint 2>/dev/null &
   watchers+=($!)
 }
 

@@ -74,8 +74,8 @@ single_restart() {
   echo "+ kubeadm certs renew all"
   kubeadm certs renew all
   swap_manifests "$work/swap"
-  # Its Job has just run. The scheduler may now be electing a leader, which is no reason to stop.
-  ARGUMENTS+=(--ignore-preflight-errors=CreateJob)
+  # That has just passed. Its Job would now wait for the scheduler to elect a leader.
+  ARGUMENTS+=(--skip-phases=preflight)
 }
 
 found=$(kubeadm version -o short)

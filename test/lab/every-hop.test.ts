@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { expectSameEnd, twoClusters } from '../support/both-strategies.js';
-import { scenario } from '../support/scenario.js';
+import { kubectlJson, scenario } from '../support/scenario.js';
 
 const SHAPE = { controlPlanes: 1, workers: 0 };
 
@@ -11,5 +11,17 @@ scenario('every-hop', SHAPE, (scene) => {
     clusters ??= await twoClusters(scene, SHAPE);
     const { files } = await expectSameEnd(scene.operator, clusters, to);
     expect(files[0]).toContain(`kube-apiserver:v${to}`);
+  });
+
+  it('began to roll out kube-proxy only once the new CoreDNS ran', async () => {
+    for (const cluster of clusters) {
+      const get = async (kind, app) =>
+        (await kubectlJson(cluster, '-n', 'kube-system', 'get', kind, '-l', `k8s-app=${app}`)).items;
+      const proxy = (await get('controllerrevisions', 'kube-proxy')).map(({ metadata }) => metadata.creationTimestamp);
+      const dns = (await get('pods', 'kube-dns')).map(
+        ({ status }) => status.containerStatuses[0].state.running.startedAt,
+      );
+      expect(Date.parse(proxy.sort().at(-1))).toBeGreaterThanOrEqual(Date.parse(dns.sort()[0]));
+    }
   });
 });

@@ -29,3 +29,18 @@ it.each([
   await waitForKubelet(step, node, '1.32.3');
   expect(step.unmet).toEqual(['The Node still reports 1.31.4.', ...reasons]);
 });
+
+it.each([
+  [true, 0],
+  [false, 5],
+])(
+  'with versionIsEnough %s, waits %i times for the lease of a kubelet that has reported already',
+  async (versionIsEnough, waits) => {
+    const step = stepOn({
+      host: () => ({ run: async () => new Records('service\t=SubState=running\n') }),
+      api: { findNode: async () => ({ ready: true, kubeletVersion: '1.32.3' }), lastHeartbeat: async () => 1 },
+    });
+    await waitForKubelet(step, WORKER, '1.32.3', { versionIsEnough });
+    expect(step.unmet).toHaveLength(waits);
+  },
+);
