@@ -1,9 +1,9 @@
 source job-lib.sh
 
 if [[ -n $WAIT ]]; then
-  for _ in {1..12}; do
+  for _ in {1..30}; do
     if [[ -e $folder/status ]]; then break; fi
-    sleep 0.25
+    sleep 0.1
   done
 else
   emit_jobs
