@@ -39,8 +39,7 @@ export async function startNewKubelet(
 ): Promise<void> {
   const host = step.cluster.host(node);
   const folder = staticPodPath(await readKubeletSetup(host));
-  const isWorkerBehind =
-    !isControlPlane(node) && (await step.cluster.api.node(node.name)).kubeletVersion !== hopVersion;
+  const isVersionNews = !isControlPlane(node) && (await step.cluster.api.node(node.name)).kubeletVersion !== hopVersion;
   try {
     const prepare = (): Promise<string> => prepareRestart(step, node, hopVersion, { folder, stopsPods });
     await step.runJob(node, 'Restarting the kubelet', prepare, 'restart');
@@ -52,7 +51,7 @@ export async function startNewKubelet(
   // A request on a connection to the old API server would get no answer until it timed out.
   await step.cluster.disconnect();
   // A control plane's static pods restart after its kubelet has reported, unless they were stopped for it.
-  await waitForKubelet(step, node, hopVersion, { versionIsEnough: isWorkerBehind || stopsPods });
+  await waitForKubelet(step, node, hopVersion, { versionIsEnough: isVersionNews || stopsPods });
   if (folder === undefined) await probeThroughApi(step, node, { remedy: REMEDY });
   if (isControlPlane(node)) await waitForStaticPods(step, node);
 }

@@ -85,9 +85,16 @@ release_lease() {
 
 # stop_static_pods FUNCTION: `FUNCTION COMPONENT...` tells them to stop. Each goes before what it talks to.
 stop_static_pods() {
-  local component
+  local component handshakes
+  # With that delay, the load balancer is meant to learn of the end from /readyz, and no connection need be refused.
+  grep -qsE -- '--shutdown-delay-duration=0*[1-9]' "$MANIFESTS/kube-apiserver.yaml" || refuse_new_clients
+  # Time for a client that has just connected to send its request.
+  sleep 0.5 &
+  handshakes=$!
   "$1" "${CONTROLLERS[@]}"
   await_exits "${CONTROLLERS[@]}"
+  wait "$handshakes"
+  # Last, so that the API server has turned its clients away before a new leader starts to load it.
   for component in "${CONTROLLERS[@]}"; do release_lease "$component"; done
   stop_api_server "$1" kube-apiserver
   if [[ -n ${KEEPS_ETCD:-} ]]; then return; fi
@@ -102,11 +109,6 @@ stop_api_server() {
   local processes deadline=$((SECONDS + 90))
   mapfile -t processes < <(processes_of kube-apiserver)
   echo "Stopping the API server."
-  # With that delay, the load balancer is meant to learn of the end from /readyz, and no connection need be refused.
-  if ! grep -qsE -- '--shutdown-delay-duration=0*[1-9]' "$MANIFESTS/kube-apiserver.yaml"; then
-    refuse_new_clients
-    sleep 0.5
-  fi
   kill -TERM "${processes[@]}" 2>/dev/null || "$@"
   while api_listens; do
     ((SECONDS < deadline)) || fail "the API server still listens, 90 s after it was told to stop"
