@@ -95,6 +95,7 @@ async function swapScript(step: Step, { node, to }: GoingBack & { node: NodeRef 
     ADDRESS: flags?.['advertise-address'] ?? '127.0.0.1',
     PORT: flags?.['secure-port'] ?? '6443',
     RESTART_SECONDS: await secondsToComeBack(step),
+    IS_ONLY_CONTROL_PLANE: cluster.controlPlanes.length === 1,
     UNIQUE_HOSTNAME: await uniqueHostname(step, node),
   });
 }

@@ -108,6 +108,7 @@ export async function restartControlPlane(
       ADDRESS: api?.['advertise-address'] ?? '127.0.0.1',
       PORT: api?.['secure-port'] ?? '6443',
       RESTART_SECONDS: await secondsToComeBack(step),
+      IS_ONLY_CONTROL_PLANE: !isDown && others.length === 0,
       UNIQUE_HOSTNAME: !isDown && (await uniqueHostname(step, node)),
     });
   });

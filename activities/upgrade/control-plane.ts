@@ -68,7 +68,8 @@ async function prepare(
     return upgradeScript(upgrade);
   }
   const [restartSeconds, hostname] = await Promise.all([secondsToComeBack(step), uniqueHostname(step, node)]);
-  return upgradeScript({ ...upgrade, swap, restartSeconds, uniqueHostname: hostname });
+  const isOnlyControlPlane = cluster.controlPlanes.length === 1;
+  return upgradeScript({ ...upgrade, swap, restartSeconds, uniqueHostname: hostname, isOnlyControlPlane });
 }
 
 /**

@@ -176,6 +176,7 @@ export interface ScriptVariables {
     ADDRESS: Maybe<string>;
     PORT: Maybe<number>;
     RESTART_SECONDS: Maybe<number>;
+    IS_ONLY_CONTROL_PLANE: boolean;
     UNIQUE_HOSTNAME: Maybe<string>;
     WAIVED: string;
     STRIPPED_FLAGS: List;
@@ -188,6 +189,7 @@ export interface ScriptVariables {
     ADDRESS: string;
     PORT: string;
     RESTART_SECONDS: number;
+    IS_ONLY_CONTROL_PLANE: boolean;
     UNIQUE_HOSTNAME: Maybe<string>;
   };
 
@@ -205,6 +207,7 @@ export interface ScriptVariables {
     ADDRESS: string;
     PORT: string;
     RESTART_SECONDS: number;
+    IS_ONLY_CONTROL_PLANE: boolean;
     UNIQUE_HOSTNAME: Maybe<string>;
   };
 

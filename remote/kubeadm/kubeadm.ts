@@ -38,6 +38,7 @@ export interface KubeadmUpgrade {
   restartSeconds?: number;
   /** With it, the swap gives up the leases that this node's controllers hold. */
   uniqueHostname?: string;
+  isOnlyControlPlane?: boolean;
 }
 
 /** The images that a staged kubeadm will ask for, given the cluster's own repositories and tags. */
@@ -81,6 +82,7 @@ export function upgradeScript(upgrade: KubeadmUpgrade): string {
     ADDRESS: swap?.address,
     PORT: swap?.port,
     RESTART_SECONDS: upgrade.restartSeconds,
+    IS_ONLY_CONTROL_PLANE: upgrade.isOnlyControlPlane ?? false,
     UNIQUE_HOSTNAME: upgrade.uniqueHostname,
     WAIVED: waived.join(','),
     STRIPPED_FLAGS: releasesUpTo(version).flatMap(({ strippedFlags = [] }) => strippedFlags),

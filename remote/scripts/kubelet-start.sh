@@ -72,7 +72,6 @@ if [[ -n $STOP_STATIC_PODS ]]; then guard start-kubelet "systemctl --no-block st
 systemctl stop kubelet
 # The new kubelet would replace them anyway, in any order, and under their clients.
 if [[ -n $STOP_STATIC_PODS ]]; then stop_static_pods signal_to_stop; fi
-if [[ -n $STOP_STATIC_PODS && -n $IS_ONLY_CONTROL_PLANE ]]; then refuse_own_kubelet; fi
 since=$(date +%s)
 if [[ -n $probe ]]; then
   mkdir -p -- "$STATIC_POD_PATH"

@@ -37,8 +37,8 @@ refuse_new_clients() {
   "$firewall" -w 5 -I "${refusing[@]}" || echo "Without that firewall rule, clients may reach the API server before it is ready."
 }
 
-# A load balancer with no server left accepts a connection, and closes it. A new kubelet tries such a request for 10 s,
-# twice over, before it mounts the API server's volumes. It gives up a refused one at once.
+# A load balancer with no server left accepts a connection, and closes it later. The kubelet waits on such requests before
+# it stops or starts a static pod: a new kubelet for 20 s. It gives up a refused one at once.
 refuse_own_kubelet() {
   local server address rule
   server=$(kubectl --kubeconfig /etc/kubernetes/kubelet.conf config view --minify -o 'jsonpath={.clusters[0].cluster.server}') || return 0
@@ -91,6 +91,7 @@ stop_static_pods() {
   # Time for a client that has just connected to send its request.
   sleep 0.5 &
   handshakes=$!
+  if [[ -n $IS_ONLY_CONTROL_PLANE ]]; then refuse_own_kubelet; fi
   "$1" "${CONTROLLERS[@]}"
   await_exits "${CONTROLLERS[@]}"
   wait "$handshakes"
@@ -119,6 +120,9 @@ stop_api_server() {
     if kill -0 "${processes[@]}" 2>/dev/null; then sleep 0.2; fi
   done
   "$@"
+  # The second signal ends it. If it died before the kubelet had missed its manifest, the kubelet would start it again.
+  await_exits kube-apiserver
+  mapfile -t processes < <(processes_of kube-apiserver)
   kill -KILL "${processes[@]}" 2>/dev/null || true
 }
 

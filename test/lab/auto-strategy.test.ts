@@ -14,7 +14,7 @@ scenario('auto-strategy', { controlPlanes: 1, workers: 0 }, (scene) => {
     await operator.kill('workerPid');
     await cluster.sh('cp1', "systemctl kill -s KILL 'kubeferry-*'");
     await until('the API, from outside', () => cluster.kubectl(['get', '--raw', '/readyz']), 3);
-    expect(await cluster.sh('cp1', 'iptables -S INPUT; ls /etc/tmpfiles.d')).not.toContain('kubeferry');
+    expect(await cluster.sh('cp1', 'iptables -S; ls /etc/tmpfiles.d')).not.toContain('kubeferry');
   }
 
   it('chooses a single restart for one control plane, and says why', async () => {

@@ -59,6 +59,18 @@ it('lets the script swap etcd only to the same or a later patch', () => {
   expect(execFileSync('bash', { input, encoding: 'utf8' })).toBe('yynnn');
 });
 
+it('keeps the old API server alive until a slow kubelet stops it, so that the kubelet does not start it again', () => {
+  const input = `${script('swap-lib')}
+    bash -c 'trap "trap \\"echo stopped by the kubelet; exit\\" TERM" TERM; while sleep 0.05; do :; done' & server=$!
+    processes_of() { if kill -0 $server 2>/dev/null; then echo $server; fi; }
+    api_listens() { false; }
+    refuse_new_clients() { :; }
+    slow_kubelet() { { sleep 1; kill $server || true; } & }
+    sleep 0.5
+    stop_api_server slow_kubelet`;
+  expect(execFileSync('bash', { input, encoding: 'utf8' })).toContain('stopped by the kubelet');
+});
+
 it.each([
   ['kubeadm', /^kubeadm the saved plan says so.$/],
   ['single-restart', /^single-restart /],
