@@ -29,10 +29,8 @@ end_once_closed() {
 # Without its only etcd, an API server hangs each request for a minute. One may be the kubelet's, which then does not start
 # the new etcd (kubernetes/kubeadm#2991). The kubelet starts the API server again.
 end_stranded_api_server() {
-  local processes
   if grep -qsE -- '--etcd-servers=.*,' "$MANIFESTS/kube-apiserver.yaml"; then return; fi
-  mapfile -t processes < <(processes_of kube-apiserver)
-  if kill -KILL "${processes[@]}" 2>/dev/null; then echo "Ended the API server, whose etcd had closed its port."; fi
+  if kill_api_server; then echo "Ended the API server, whose etcd had closed its port."; fi
 }
 
 # cut_grace_periods_short AFTER_ETCD: a command for when etcd has closed its port.

@@ -16,3 +16,10 @@ processes_of() {
 }
 
 api_listens() { (: <>"/dev/tcp/$ADDRESS/$PORT") 2>/dev/null; }
+
+# It fails if there was none.
+kill_api_server() {
+  local processes
+  mapfile -t processes < <(processes_of kube-apiserver)
+  kill -KILL "${processes[@]}" 2>/dev/null
+}

@@ -122,8 +122,7 @@ stop_api_server() {
   "$@"
   # The second signal ends it. If it died before the kubelet had missed its manifest, the kubelet would start it again.
   await_exits kube-apiserver
-  mapfile -t processes < <(processes_of kube-apiserver)
-  kill -KILL "${processes[@]}" 2>/dev/null || true
+  kill_api_server || true
 }
 
 # await_exits COMPONENT...: for 5 s at most. The kubelet sees to one that is slower.

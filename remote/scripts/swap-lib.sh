@@ -51,7 +51,11 @@ remove_manifests() {
 replace_static_pods() {
   guard_manifests
   stop_static_pods remove_manifests
-  sleep 2.5
+  # An API server that ended before its manifest went may have been started again. Without etcd, it takes 30 s to stop.
+  for _ in {1..5}; do
+    sleep 0.5
+    kill_api_server || true
+  done
   install_manifests "$1"
   sync "$MANIFESTS"
   release put-back-manifests
