@@ -25,6 +25,9 @@ export async function downgradeKubelet(step: Step, input: NodeGoingBack): Promis
   await records.record({ kind: 'node', hop: hopVersion, node });
   // A later try of the step attaches to the restart, which may have put the newer kubelet back by now.
   if (!hasRestarted) {
+    // etcd's manifest stays as this kubeadm wrote it, and only it can show that nobody has edited that.
+    if (isControlPlane(node))
+      await step.runJob(node, 'Keeping the newer kubeadm', () => script('kubeadm-keep'), 'keep');
     if (restarts && isControlPlane(node)) await keepOldKubelet(step, node, to);
     await step.runJob(node, "Rewriting the kubelet's files", () => filesScript(step, input), 'files');
     await installPackages(step, node, releasesOf(packages.installed), packages.source?.minor);

@@ -80,8 +80,8 @@ export async function compareNode(
   const paths = new Set(known.flatMap(addonObjects).map(({ object }) => pathOf(object)));
   const liveAt = await Promise.all([...paths].map(async (path) => [path, await cluster.api.object(path)] as const));
   const drifts = findDrift(live, known);
-  // A downgrade leaves etcd's manifest as the next minor's kubeadm wrote it.
-  const isInDoubt = drifts.some(({ target, image }) => target === 'etcd' && image !== undefined);
+  // A downgrade leaves etcd's manifest as the next minor's kubeadm wrote it. A pinned image does not give that away.
+  const isInDoubt = drifts.some(({ target, image, edits }) => target === 'etcd' && (image || edits.length > 0));
   const newest = Math.max(...releases.map(minorOf));
   const later = await ahead(isInDoubt ? files.unpacked.filter((release) => minorOf(release) === newest + 1) : []);
   const ofEtcd = later.map((each) => ({ ...each, declared: { etcd: each.declared.etcd } }));
