@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { manifest } from './hand-edits.js';
 import { until } from './operator.js';
-import { expectWhollyAt, expectWorkloadsToWork, kubeadmRuns, scenario, writeMarker } from './scenario.js';
+import { expectWhollyAt, expectWorkloadsToWork, kubeadmRuns, logOn, scenario, writeMarker } from './scenario.js';
 
 const said = (job, words) => `cat /var/lib/kubeferry/jobs/*/*${job}*/log </dev/null 2>/dev/null | grep -cF '${words}'`;
 
@@ -67,7 +67,7 @@ export function faultsInEachPhase(name, from, to) {
       await goOn();
       await finish('cut');
       expect(await kubeadmRuns(cluster, 'cp1')).toBe(1);
-      expect(Number(await cluster.sh('cp1', PHASES['starting the new pods']))).toBe(1);
+      expect((await logOn(operator, 'cut', 'cp1')).match(/^Swapped/gm)).toHaveLength(1);
     });
 
     it('rolls that back', () => rollBack('cut'));
