@@ -16,7 +16,7 @@ import { waitForControlPlanes, waitForStaticPods } from '../cluster/health.js';
 import { type ClusterObjects, compareNode, readClusterObjects } from '../preflight/drift.js';
 import type { Cluster } from '../runtime/cluster.js';
 import type { Step } from '../runtime/step.js';
-import { secondsToComeBack, uniqueHostname } from '../upgrade/before-restart.js';
+import { restartVariables } from '../upgrade/before-restart.js';
 import { pullAgain } from '../upgrade/prepull.js';
 
 /** `hopVersion` is the version that the cluster goes back from. */
@@ -94,9 +94,7 @@ async function swapScript(step: Step, { node, to }: GoingBack & { node: NodeRef 
     NODE: node.name,
     ADDRESS: flags?.['advertise-address'] ?? '127.0.0.1',
     PORT: flags?.['secure-port'] ?? '6443',
-    RESTART_SECONDS: await secondsToComeBack(step),
-    IS_ONLY_CONTROL_PLANE: cluster.controlPlanes.length === 1,
-    UNIQUE_HOSTNAME: await uniqueHostname(step, node),
+    ...(await restartVariables(step, node)),
   });
 }
 

@@ -14,7 +14,7 @@ import { workName } from '../backup/restore-member.js';
 import { waitForControlPlanes, waitForKubelet, waitForStaticPods } from '../cluster/health.js';
 import { discoverNodes } from '../preflight/discover.js';
 import { MINUTE, type Step } from '../runtime/step.js';
-import { handOverLeadership, secondsToComeBack, uniqueHostname } from '../upgrade/before-restart.js';
+import { handOverLeadership, restartVariables } from '../upgrade/before-restart.js';
 
 interface OnNode {
   node: NodeRef;
@@ -107,9 +107,8 @@ export async function restartControlPlane(
       IS_DOWN: isDown,
       ADDRESS: api?.['advertise-address'] ?? '127.0.0.1',
       PORT: api?.['secure-port'] ?? '6443',
-      RESTART_SECONDS: await secondsToComeBack(step),
-      IS_ONLY_CONTROL_PLANE: !isDown && others.length === 0,
-      UNIQUE_HOSTNAME: !isDown && (await uniqueHostname(step, node)),
+      ...(await restartVariables(step, node)),
+      ...(isDown && { IS_ONLY_CONTROL_PLANE: false, UNIQUE_HOSTNAME: false }),
     });
   });
   await waitForStaticPods(step, node);

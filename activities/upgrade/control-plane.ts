@@ -11,7 +11,7 @@ import { upgradeScript } from '../../remote/kubeadm/kubeadm.js';
 import { controlPlaneTrouble, waitForControlPlanes, waitForStaticPods } from '../cluster/health.js';
 import { MINUTE, type Step } from '../runtime/step.js';
 import { upgradeSkippedAddons } from './addons.js';
-import { handOverLeadership, secondsToComeBack, uniqueHostname } from './before-restart.js';
+import { handOverLeadership, restartVariables } from './before-restart.js';
 import { applyFixes } from './fixes.js';
 import { recordInForce } from './in-force.js';
 import { keepCustomisations, verifyCustomisations } from './keep.js';
@@ -67,9 +67,7 @@ async function prepare(
     step.log.line('An earlier try has begun here, so kubeadm restarts what is left, one pod at a time.');
     return upgradeScript(upgrade);
   }
-  const [restartSeconds, hostname] = await Promise.all([secondsToComeBack(step), uniqueHostname(step, node)]);
-  const isOnlyControlPlane = cluster.controlPlanes.length === 1;
-  return upgradeScript({ ...upgrade, swap, restartSeconds, uniqueHostname: hostname, isOnlyControlPlane });
+  return upgradeScript({ ...upgrade, swap, restart: await restartVariables(step, node) });
 }
 
 /**

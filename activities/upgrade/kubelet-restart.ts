@@ -8,11 +8,12 @@ import { gatherEvidence } from '../../remote/host/evidence.js';
 import { readHost } from '../../remote/host/facts.js';
 import { readKubeletSetup } from '../../remote/host/kubelet-setup.js';
 import { script } from '../../remote/host/script.js';
+import { NO_RESTART } from '../../remote/host/script-variables.js';
 import { drainAgainIfInUse } from '../cluster/drain.js';
 import { waitForControlPlanes, waitForKubelet, waitForStaticPods } from '../cluster/health.js';
 import { probePod, probeThroughApi } from '../cluster/probe-pod.js';
 import type { Step } from '../runtime/step.js';
-import { handOverLeadership, secondsToComeBack, uniqueHostname } from './before-restart.js';
+import { handOverLeadership, restartVariables } from './before-restart.js';
 
 const PACKAGED_KUBELET = '/usr/bin/kubelet';
 const REMEDY = 'Correct that on the node or in the ConfigMap kubelet-config, and retry. Or roll the node back.';
@@ -80,9 +81,7 @@ async function prepareRestart(
     PROBE: JSON.stringify(probe),
     COMPONENTS: isControlPlane(node) ? COMPONENTS.filter((component) => manifests[component]) : [],
     STOP_STATIC_PODS: stopsPods,
-    IS_ONLY_CONTROL_PLANE: others.length === 0,
-    UNIQUE_HOSTNAME: stopsPods && (await uniqueHostname(step, node)),
-    RESTART_SECONDS: isControlPlane(node) ? await secondsToComeBack(step) : 0,
+    ...(isControlPlane(node) ? await restartVariables(step, node) : NO_RESTART),
     ADDRESS: api?.['advertise-address'] ?? '127.0.0.1',
     PORT: api?.['secure-port'] ?? '6443',
   });

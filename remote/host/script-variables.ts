@@ -14,6 +14,22 @@ export interface RenewedKeys {
   KEYRINGS: List;
 }
 
+/** For `restart-lib.sh`, in each script that restarts a control plane's static pods. */
+export interface RestartVariables {
+  /** How long the pods have to come up. */
+  RESTART_SECONDS: number;
+  IS_ONLY_CONTROL_PLANE: boolean;
+  /** With it, the leases that this node's controllers hold are given up. */
+  UNIQUE_HOSTNAME: Maybe<string>;
+}
+
+/** For such a script, where it stops no static pod. */
+export const NO_RESTART: RestartVariables = {
+  RESTART_SECONDS: 0,
+  IS_ONLY_CONTROL_PLANE: false,
+  UNIQUE_HOSTNAME: false,
+};
+
 export interface RepositoryVariables extends Partial<RenewedKeys> {
   KIND: PackageKind;
   PROXY: Maybe<string>;
@@ -144,7 +160,7 @@ export interface ScriptVariables {
   'kubeadm-proxy': None;
   'kubelet-keep': { KEPT_FOR: string; PROGRAM_PATH: string };
   'kubelet-put-back': None;
-  'kubelet-start': {
+  'kubelet-start': RestartVariables & {
     RELEASE: Version;
     PROGRAM_PATH: string;
     PROBE_ID: string;
@@ -152,15 +168,12 @@ export interface ScriptVariables {
     STATIC_POD_PATH: Maybe<string>;
     COMPONENTS: List<Component>;
     STOP_STATIC_PODS: boolean;
-    IS_ONLY_CONTROL_PLANE: boolean;
-    UNIQUE_HOSTNAME: Maybe<string>;
-    RESTART_SECONDS: number;
     ADDRESS: Maybe<string>;
     PORT: Maybe<string>;
   };
   'kubeadm-render': RenderVariables & (OriginVariables | { KIND: '' });
   'kubeadm-running': None;
-  'kubeadm-upgrade': {
+  'kubeadm-upgrade': RestartVariables & {
     RELEASE: Version;
     ARGUMENTS: List;
     CONTROL_PLANE: boolean;
@@ -175,22 +188,16 @@ export interface ScriptVariables {
     NODE: Maybe<string>;
     ADDRESS: Maybe<string>;
     PORT: Maybe<number>;
-    RESTART_SECONDS: Maybe<number>;
-    IS_ONLY_CONTROL_PLANE: boolean;
-    UNIQUE_HOSTNAME: Maybe<string>;
     WAIVED: string;
     STRIPPED_FLAGS: List;
   };
   'kubelet-restart': None;
-  'swap-manifests': {
+  'swap-manifests': RestartVariables & {
     COMPONENTS: List<Component>;
     TEXTS: List;
     NODE: string;
     ADDRESS: string;
     PORT: string;
-    RESTART_SECONDS: number;
-    IS_ONLY_CONTROL_PLANE: boolean;
-    UNIQUE_HOSTNAME: Maybe<string>;
   };
 
   // Between upgrades.
@@ -201,14 +208,11 @@ export interface ScriptVariables {
   'renew-certificates': { WORK: string; FOLDER: string };
   'kubelet-certificate': { NODE: string; CONFIGURATION: string };
   'receive-kubelet-certificate': None;
-  'restart-control-plane': {
+  'restart-control-plane': RestartVariables & {
     COMPONENTS: List<Component>;
     IS_DOWN: boolean;
     ADDRESS: string;
     PORT: string;
-    RESTART_SECONDS: number;
-    IS_ONLY_CONTROL_PLANE: boolean;
-    UNIQUE_HOSTNAME: Maybe<string>;
   };
 
   // Hooks.

@@ -7,6 +7,7 @@ import { minorOf, type Version } from '../../model/versions/version.js';
 import { readHost } from '../host/facts.js';
 import type { Host } from '../host/host.js';
 import { script } from '../host/script.js';
+import { NO_RESTART, type RestartVariables } from '../host/script-variables.js';
 
 /** Where the script gathers the user's patches and ours. */
 export const JOB_PATCHES = '/var/lib/kubeferry/kubeadm/patches';
@@ -34,11 +35,7 @@ export interface KubeadmUpgrade {
   onlyKubelet?: boolean;
   /** To replace all static pods at once, before kubeadm runs. */
   swap?: Swap;
-  /** How long the swapped pods have to come up. */
-  restartSeconds?: number;
-  /** With it, the swap gives up the leases that this node's controllers hold. */
-  uniqueHostname?: string;
-  isOnlyControlPlane?: boolean;
+  restart?: RestartVariables;
 }
 
 /** The images that a staged kubeadm will ask for, given the cluster's own repositories and tags. */
@@ -81,9 +78,7 @@ export function upgradeScript(upgrade: KubeadmUpgrade): string {
     NODE: swap?.node,
     ADDRESS: swap?.address,
     PORT: swap?.port,
-    RESTART_SECONDS: upgrade.restartSeconds,
-    IS_ONLY_CONTROL_PLANE: upgrade.isOnlyControlPlane ?? false,
-    UNIQUE_HOSTNAME: upgrade.uniqueHostname,
+    ...(upgrade.restart ?? NO_RESTART),
     WAIVED: waived.join(','),
     STRIPPED_FLAGS: releasesUpTo(version).flatMap(({ strippedFlags = [] }) => strippedFlags),
   });
