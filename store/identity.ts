@@ -6,6 +6,9 @@ import { getJson, type Key, type Store, toJson } from './store.js';
 const KEY: Key = ['store.json'];
 const IDENTITY = z.object({ id: z.string() });
 
+/** By place and ID. It is shared, since each step opens the store anew. */
+const confirmedAt = new Map<string, number>();
+
 /** A store gets its ID with the first run that begins there. */
 export async function identify(store: Store): Promise<string> {
   const known = await getJson(store, KEY, IDENTITY);
@@ -20,7 +23,6 @@ export async function identify(store: Store): Promise<string> {
  */
 export class KnownStore implements Store {
   readonly etags: Store['etags'];
-  private confirmedAt = Number.NEGATIVE_INFINITY;
 
   /** `trustMs` is how long one look stands. */
   constructor(
@@ -73,13 +75,14 @@ export class KnownStore implements Store {
   }
 
   private async confirm(): Promise<void> {
-    if (performance.now() - this.confirmedAt < this.trustMs) return;
+    const which = `${this.locate(KEY)} ${this.id}`;
+    if (performance.now() - (confirmedAt.get(which) ?? Number.NEGATIVE_INFINITY) < this.trustMs) return;
     const [text] = await this.store.getEach([], KEY);
     if (!text?.includes(this.id)) {
       const message = `The run's store is out of reach: ${this.locate(KEY)} is ${text === undefined ? 'missing' : "another store's"}.`;
       const remedy = 'Mount it again. The command and every worker must reach the same store at store.url.';
       throw new Fault('store', message, remedy, { passing: true });
     }
-    this.confirmedAt = performance.now();
+    confirmedAt.set(which, performance.now());
   }
 }

@@ -10,7 +10,7 @@ import { JOURNAL_ENTRY, ROLLBACK_PLAN } from '../model/stored/recovery.js';
 import { HOOK_STATE, type HookState, PROGRESS, RUN, STEP_RECORD } from '../model/stored/run.js';
 import type { Schema } from '../model/stored/schema.js';
 import { CLUSTER_SPEC } from '../model/stored/spec.js';
-import { getAllByDigest, refreshDigest } from './digest.js';
+import { digestIfDue, getAllByDigest } from './digest.js';
 import { damaged, getAllJson, getJson, type Key, parseJson, type Store, toJson } from './store.js';
 
 /** The documents that a run keeps, one of each per cluster. */
@@ -167,9 +167,9 @@ export class ClusterRecords {
     return getAllByDigest(this.store, [...this.root, 'progress'], PROGRESS);
   }
 
-  /** Keeps `progress` quick to read, in a large cluster. */
-  digestProgress(): Promise<void> {
-    return refreshDigest(this.store, [...this.root, 'progress']);
+  /** Keeps `progress` quick to read, in a large cluster. For a node whose step has ended. */
+  digestProgress(node: string | undefined): Promise<void> {
+    return digestIfDue(this.store, this.progressKey(node));
   }
 
   private async entryAt<Kind extends JournalFact['kind']>(key: Key, kind: Kind): Promise<EntryOf<Kind> | undefined> {

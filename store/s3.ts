@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import QuickLRU from 'quick-lru';
 import { Fault, messageOf, systemCode } from '../model/fault.js';
 import type { StoreSpec } from '../model/fleet/spec.js';
 import { scrub } from '../model/text.js';
@@ -7,6 +8,10 @@ import { type S3, s3For, s3Libraries } from './s3-client.js';
 import type { Key, Store } from './store.js';
 
 const PART_BYTES = 8 * 2 ** 20;
+const LARGE_TEXT = 2 ** 16;
+
+/** A large cluster's plan is read several times for each node. The server is still asked whether it has changed. */
+const largeTexts = new QuickLRU<string, { etag?: string; text: string }>({ maxSize: 16 });
 
 export class S3Store implements Store {
   private readonly bucket: string;
@@ -49,9 +54,16 @@ export class S3Store implements Store {
 
   get(key: Key): Promise<string | undefined> {
     return this.request('read', key, async ({ sdk, client }) => {
+      const place = this.locate(key);
+      const known = largeTexts.get(place);
       try {
-        return await (await client.send(new sdk.GetObjectCommand(this.object(key)))).Body?.transformToString();
+        const command = new sdk.GetObjectCommand({ ...this.object(key), IfNoneMatch: known?.etag });
+        const { Body, ETag } = await client.send(command);
+        const text = await Body?.transformToString();
+        if (text && text.length >= LARGE_TEXT) largeTexts.set(place, { etag: ETag, text });
+        return text;
       } catch (error) {
+        if (known && statusOf(error) === 304) return known.text;
         if (error instanceof sdk.NoSuchKey) return undefined;
         throw error;
       }

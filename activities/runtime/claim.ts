@@ -1,9 +1,13 @@
 import { createHash } from 'node:crypto';
+import QuickLRU from 'quick-lru';
 import { Fault } from '../../model/fault.js';
 import type { Execution } from '../../model/run/step-call.js';
 import { CLAIM } from '../../model/stored/run.js';
 import { runKey } from '../../store/run-records.js';
 import { getJson, type Store, toJson } from '../../store/store.js';
+
+/** By where it is stored. A claim never changes, and each step would read several. */
+const claims = new QuickLRU<string, { runId: string }>({ maxSize: 1000 });
 
 /**
  * A payload opens only for the workflow ID that it was sealed for, but anyone who reaches Temporal could start that ID
@@ -18,8 +22,11 @@ export async function claimExecution(store: Store, token: string, execution: Exe
     `${createHash('sha256').update(workflowId).digest('hex').slice(0, 32)}.json`,
   ];
   const claimed = (): Promise<{ runId: string } | undefined> => getJson(store, key, CLAIM);
-  const claim = (await claimed()) ?? (await store.create(key, toJson({ workflowId, runId })).then(claimed));
-  if (claim?.runId !== runId) throw forged();
+  const place = store.locate(key);
+  const claim =
+    claims.get(place) ?? (await claimed()) ?? (await store.create(key, toJson({ workflowId, runId })).then(claimed));
+  if (claim === undefined || claim.runId !== runId) throw forged();
+  claims.set(place, claim);
 }
 
 export function forged(): Fault {

@@ -20,8 +20,6 @@ import { StepLog } from './step-log.js';
 import { stepsRunning } from './telemetry.js';
 
 const PULSE_MS = 500;
-/** An ID ends in a hash. So about one step in 128 brings the digest up to date, whichever worker has it. */
-const DIGESTS = /[08]0\.json$/;
 
 /** One Temporal activity for each step, under the step's name. */
 export function createActivities(steps: Steps, pool: SshPool): object {
@@ -79,7 +77,7 @@ async function runRecorded(
     const facts = state === 'done' && !call.unrecorded ? await factsOf(step, `${record.id} fact`) : [];
     await audit.ended(fault ? 'failed' : 'done', record, { message: fault?.message, version: log.version, facts });
     if (fault) throw Fault.from(fault);
-    if (DIGESTS.test(record.id)) await observe(() => records.digestProgress());
+    await observe(() => records.digestProgress(record.node));
     return { done: true, value: result, notes, unwritten: audit.unwritten() };
   } catch (error) {
     return toFailure(error, audit.unwritten());

@@ -6,8 +6,12 @@ import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { buffer, json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { claimExecution } from '../../activities/runtime/claim.js';
+import { identify } from '../../store/identity.js';
 import { openStore } from '../../store/open.js';
 import { ClusterRecords } from '../../store/run-records.js';
+import { S3Store } from '../../store/s3.js';
+import { s3For } from '../../store/s3-client.js';
 import { download } from '../../worker/engine/temporal-binary.js';
 import { closedPort, eventually } from '../fakes/loopback.js';
 import { makeCertificate } from '../support/certificates.js';
@@ -60,8 +64,15 @@ describe.skipIf(!findSeaweed())('the store on a real S3 server', () => {
         state: 'done',
         startedAt: new Date().toISOString(),
       });
-    for (let index = 0; index < 120; index++) await save(`w${index}`, 'prepull');
-    await records.digestProgress();
+    const put = vi.spyOn(store, 'put');
+    const digests = () => put.mock.calls.filter(([key]) => key.at(-1) === 'progress-digest.json').length;
+    const nodes = Array.from({ length: 220 }, (_, index) => `w${index}`);
+    for (const node of nodes) await save(node, 'prepull');
+    for (let steps = 0; steps < 200; steps++) await records.digestProgress('w0');
+    expect(digests(), 'after many steps on one node').toBe(0);
+    await Promise.all(nodes.map((node) => records.digestProgress(node)));
+    expect(digests(), 'after steps that end at once').toBe(1);
+
     await Promise.all([save('w7', 'drain'), save('late', 'drain')]);
     const drained = async () =>
       (await records.progress()).filter(({ step }) => step === 'drain').map(({ node }) => node);
@@ -70,7 +81,43 @@ describe.skipIf(!findSeaweed())('the store on a real S3 server', () => {
     expect([await drained(), get.mock.calls.length]).toEqual([['late', 'w7'], 3]);
 
     await store.put(['runs', 'digested', 'clusters', 'c', 'progress-digest.json'], 'damaged');
-    expect([await drained(), (await records.progress()).length]).toEqual([['late', 'w7'], 121]);
+    expect([await drained(), (await records.progress()).length]).toEqual([['late', 'w7'], 221]);
+  });
+
+  it('downloads a large document again only when it has changed', async () => {
+    const { client } = await s3For(s3.store);
+    const send = vi.spyOn(client, 'send');
+    onTestFinished(() => send.mockRestore());
+    const read = async () => [
+      await store.get(['large']),
+      send.mock.settledResults.at(-1).value.$metadata.httpStatusCode,
+    ];
+    const [first, second] = ['a', 'b'].map((letter) => letter.repeat(100_000));
+    await store.put(['large'], first);
+    expect([await read(), await read()]).toEqual([
+      [first, 200],
+      [first, 304],
+    ]);
+    await store.put(['large'], second);
+    expect(await read()).toEqual([second, 200]);
+    await store.remove(['large']);
+    expect(await read()).toEqual([undefined, 404]);
+  });
+
+  it("reads the store's ID and a workflow's claim once for many steps, and still refuses a copy", async () => {
+    const spec = { ...s3.store, url: 's3://fleet/claims' };
+    spec.id = await identify(openStore(spec));
+    const step = async (runId) => {
+      const opened = openStore(spec);
+      await claimExecution(opened, 'token', { workflowId: 'run', runId });
+      await opened.put(['step'], 'done');
+    };
+    await step('first');
+    const get = vi.spyOn(S3Store.prototype, 'get');
+    onTestFinished(() => get.mockRestore());
+    await step('first');
+    expect(get).not.toHaveBeenCalled();
+    await expect(step('copy')).rejects.toThrow('a copy of an old one');
   });
 
   it('lets exactly one of several writers create an object', async () => {
