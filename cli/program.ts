@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import { buildInfo } from '../worker/build-info.js';
 import { addAudit } from './audit-commands.js';
@@ -118,6 +119,10 @@ function addWatching(program: Command): void {
   command(program, 'status [run]', 'show where a run is, and why it waits', engineChoice(), option.clusters())
     .option('--node <name>', 'only this node')
     .option('--watch', 'follow it, and exit with its outcome')
+    // In a command of one second, V8's optimiser takes a fifth of the processor time and gains none back.
+    .hook('preAction', (status) => {
+      if (!status.opts().watch) setFlagsFromString('--no-opt');
+    })
     .action(lazily(async () => (await import('./commands/status.js')).status));
   command(program, 'logs [run]', 'show what each step did and printed', engineChoice(), option.clusters())
     .option('--node <name>', 'only this node')

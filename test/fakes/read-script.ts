@@ -26,5 +26,6 @@ export function readScript(text) {
   }
   const name = NAMES.get(text.slice(end));
   if (name === undefined) throw new Error(`this is no script of remote/scripts: ${text.slice(end, end + 200)}`);
-  return { name, variables };
+  // A copy: a piece of the text would keep all of it in memory, on each of thousands of fake hosts.
+  return { name, variables: structuredClone(variables) };
 }
