@@ -65,9 +65,13 @@ async function prepareRestart(
   { folder, stopsPods }: { folder: string | undefined; stopsPods: boolean },
 ): Promise<string> {
   const { cluster } = step;
-  const { packages, manifests } = (await readHost(cluster.host(node), cluster.spec.packages.source)).facts;
   const PROBE_ID = randomUUID();
-  const probe = await probePod(step, node, 'kubeferry-probe', PROBE_ID);
+  const [{ facts }, probe, restart] = await Promise.all([
+    readHost(cluster.host(node), cluster.spec.packages.source),
+    probePod(step, node, 'kubeferry-probe', PROBE_ID),
+    isControlPlane(node) ? restartVariables(step, node) : NO_RESTART,
+  ]);
+  const { packages, manifests } = facts;
   await drainAgainIfInUse(step, node, hopVersion);
   const others = cluster.controlPlanes.filter(({ name }) => name !== node.name);
   if (isControlPlane(node)) await waitForControlPlanes(step, others);
@@ -81,7 +85,7 @@ async function prepareRestart(
     PROBE: JSON.stringify(probe),
     COMPONENTS: isControlPlane(node) ? COMPONENTS.filter((component) => manifests[component]) : [],
     STOP_STATIC_PODS: stopsPods,
-    ...(isControlPlane(node) ? await restartVariables(step, node) : NO_RESTART),
+    ...restart,
     ADDRESS: api?.['advertise-address'] ?? '127.0.0.1',
     PORT: api?.['secure-port'] ?? '6443',
   });

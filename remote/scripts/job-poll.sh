@@ -1,9 +1,9 @@
 source job-lib.sh
 
 if [[ -n $WAIT ]]; then
-  for _ in {1..30}; do
+  for _ in {1..60}; do
     if [[ -e $folder/status ]]; then break; fi
-    sleep 0.1
+    sleep 0.05
   done
 else
   emit_jobs

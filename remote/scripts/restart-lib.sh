@@ -129,7 +129,7 @@ stop_api_server() {
 await_exits() {
   local component deadline=$((SECONDS + 5))
   for component in "$@"; do
-    while [[ -n $(processes_of "$component") ]] && ((SECONDS < deadline)); do sleep 0.2; done
+    while [[ -n $(processes_of "$component") ]] && ((SECONDS < deadline)); do sleep 0.1; done
   done
 }
 

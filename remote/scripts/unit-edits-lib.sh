@@ -10,9 +10,18 @@ edited_package_files() {
     done
 }
 
+# units_are_as_packaged KIND: the package manager's own check reads the programs too, for a third of an installation's time.
+units_are_as_packaged() {
+  case $1 in
+  apt) { dpkg-query --control-show kubeadm md5sums && dpkg-query --control-show kubelet md5sums; } | grep /systemd/ | md5sum --check --status ;;
+  dnf) rpm -q --qf '[%{FILEDIGESTS}  %{FILENAMES}\n]' kubeadm kubelet | grep '^[^ ].*/systemd/' | sha256sum --check --status --strict ;;
+  esac
+} 2>/dev/null
+
 # keep_unit_edits KIND: a copy under /etc hides the package's file, now and after every later version.
 keep_unit_edits() {
   local path copy
+  if units_are_as_packaged "$1"; then return; fi
   while read -r path; do
     [[ $path == */systemd/* ]] || continue
     copy=/etc/systemd/${path#*/systemd/}
