@@ -13,7 +13,7 @@ interface Watcher {
   onRefusal(error: unknown): void;
 }
 
-/** Watches for ever. A watch may end at any time: like an informer, this goes on from the last version that it saw. */
+/** Watches for ever. A watch may end at any time: like an informer, this goes on from the newest version that it saw. */
 export async function watch(send: Send, path: string, { onObject, onRefusal }: Watcher): Promise<never> {
   const query = `${path.includes('?') ? '&' : '?'}watch=1&allowWatchBookmarks=1&resourceVersion=`;
   for (let version = ''; ; await sleep(200)) {
@@ -30,7 +30,9 @@ export async function watch(send: Send, path: string, { onObject, onRefusal }: W
       for await (const line of lines) {
         const { type, object } = JSON.parse(line) as { type: string; object: Watched };
         // An API server that has just started knows no version from before its start.
-        version = type === 'ERROR' ? '' : object.metadata.resourceVersion;
+        if (type === 'ERROR') version = '';
+        // The objects that exist at the start come in the order of their names.
+        else if (Number(object.metadata.resourceVersion) > Number(version)) version = object.metadata.resourceVersion;
         if (type !== 'ERROR' && type !== 'BOOKMARK') onObject(object);
       }
     } catch {
