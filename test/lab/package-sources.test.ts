@@ -6,6 +6,8 @@ import { expectWhollyAt, expectWorkloadsToWork, scenario } from '../support/scen
 // Only the lab's proxy answers for this name.
 const behindProxy = (url) => url.replace(/\/\/[^/]+/, '//mirror.test');
 
+const DROP_IN = 'systemd/system/kubelet.service.d/10-kubeadm.conf';
+
 const DEB822 = `cd /etc/apt/sources.list.d; [ -e kubernetes.list ] || exit 0
 printf 'Types: deb\\nURIs: %s\\nSuites: /\\nSigned-By: /etc/apt/keyrings/kubernetes-apt-keyring.gpg\\n' \\
   http://mirror.test/core:/stable:/v1.31/deb/ >kubernetes.sources; rm kubernetes.list /var/lib/apt/lists/*_*`;
@@ -56,10 +58,16 @@ scenario('package-sources', { workers: 2, packages: 'dnf,binary,apt' }, (scene) 
   it('upgrades dnf, binary and deb822 nodes together, with neither crictl nor ctr', async () => {
     const { cluster, operator } = scene;
     await cluster.sh('cp1', 'rm -f /usr/bin/ctr; ! command -v crictl');
+    await cluster.sh('cp1', `echo '# ours' >>/usr/lib/${DROP_IN}`);
     await operator.expectExit(0, 'upgrade', '--yes', '--to', '1.32.3', '--run-id', 'up');
     await expectWhollyAt(cluster, '1.32.3');
     expect(await operator.expectExit(0, 'logs', 'up')).toContain('in the container');
     expect(await cluster.sh('cp1', 'grep -il _proxy /etc/kubernetes/manifests/* || true')).toBe('');
+  });
+
+  it("has copied the rpm's edited drop-in to /etc, and not the deb's unedited one", async () => {
+    expect(await scene.cluster.sh('cp1', `tail -n1 /etc/${DROP_IN}`)).toBe('# ours\n');
+    await scene.cluster.sh('w2', `test -e /usr/lib/${DROP_IN} -a ! -e /etc/${DROP_IN}`);
   });
 
   it('takes them all back with the mirror out of reach', async () => {
