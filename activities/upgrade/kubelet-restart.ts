@@ -66,10 +66,9 @@ async function prepareRestart(
 ): Promise<string> {
   const { cluster } = step;
   const PROBE_ID = randomUUID();
-  const [{ facts }, probe, restart] = await Promise.all([
+  const [{ facts }, probe] = await Promise.all([
     readHost(cluster.host(node), cluster.spec.packages.source),
     probePod(step, node, 'kubeferry-probe', PROBE_ID),
-    isControlPlane(node) ? restartVariables(step, node) : NO_RESTART,
   ]);
   const { packages, manifests } = facts;
   await drainAgainIfInUse(step, node, hopVersion);
@@ -85,7 +84,7 @@ async function prepareRestart(
     PROBE: JSON.stringify(probe),
     COMPONENTS: isControlPlane(node) ? COMPONENTS.filter((component) => manifests[component]) : [],
     STOP_STATIC_PODS: stopsPods,
-    ...restart,
+    ...(isControlPlane(node) ? await restartVariables(step, node) : NO_RESTART),
     ADDRESS: api?.['advertise-address'] ?? '127.0.0.1',
     PORT: api?.['secure-port'] ?? '6443',
   });
